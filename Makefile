@@ -1,0 +1,45 @@
+INSTRUMENT ?= scissors
+NKP ?= 15
+DETECTOR ?= sift
+CONFIG ?= default
+OUT_DIR ?= runs
+
+# These reach the shell through the environment, so a path with spaces, quotes or $ in it stays a path.
+override INSTRUMENT := $(value INSTRUMENT)
+override CONFIG := $(value CONFIG)
+override OUT_DIR := $(value OUT_DIR)
+export INSTRUMENT NKP DETECTOR CONFIG OUT_DIR
+
+BIN := .venv/bin
+READY := .venv/ready
+
+.PHONY: help setup keypoints dataset train evaluate test lint bench lock
+
+help:
+	@echo "make keypoints|dataset|train|evaluate INSTRUMENT=scissors NKP=15 [DETECTOR=sift] [CONFIG=quick] [OUT_DIR=runs]"
+	@echo "make setup|test|lint|bench|lock"
+
+setup: $(READY)
+
+$(READY): requirements.lock pyproject.toml scripts/setup.sh
+	@sh scripts/setup.sh
+	@touch $@
+
+keypoints dataset train evaluate: $(READY)
+	@$(BIN)/surgikey $@ --nkp "$$NKP" --detector "$$DETECTOR" --config "$$CONFIG" --out "$$OUT_DIR" -- "$$INSTRUMENT"
+
+test: $(READY)
+	$(BIN)/pytest
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
+
+bench: $(READY)
+	@$(BIN)/python benchmarks/rendering.py --out "$$OUT_DIR"
+	@$(BIN)/python benchmarks/commands.py
+
+lock:
+	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 --no-header --no-annotate -o requirements.lock

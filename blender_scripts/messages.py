@@ -1,0 +1,47 @@
+"""What a worker is told. This module does not import Blender, so both ends of the pipe can use it."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from surgikey.scenes.look import Look
+
+Window = tuple[int, int, int, int]
+"""Left, top, right and bottom in pixels; the last two lie just outside."""
+
+
+@dataclass(frozen=True)
+class Setup:
+    """The first message."""
+
+    parts: list[tuple[np.ndarray, np.ndarray]]
+    """Vertices and faces of each rigid part."""
+    backend: str
+    gpu_index: int | None
+    threads: int
+
+
+@dataclass(frozen=True)
+class Layer:
+    """One render. What is not shown still casts shadows and is mirrored in the steel."""
+
+    shows: Literal["instruments", "ground", "all"]
+    K: np.ndarray
+    size: tuple[int, int]
+    samples: int
+    denoiser: Literal["none", "fast", "balanced", "high"] = "fast"
+    window: Window | None = None
+    noise_threshold: float = 0.0
+    """Above zero, Cycles stops early in pixels whose noise is below this."""
+
+
+@dataclass(frozen=True)
+class Shot:
+    """Every later message. The answer is a list of linear, premultiplied RGBA arrays, one for each layer."""
+
+    look: Look
+    camera_to_ground: np.ndarray
+    parts_to_ground: np.ndarray
+    noise_seed: int
+    layers: list[Layer]

@@ -1,0 +1,38 @@
+"""The render worker: reads a Setup and then Shots from standard input, and answers each Shot with pixels.
+
+It ends when its input does, so it cannot outlive the program that started it.
+"""
+
+import os
+import pickle
+import sys
+from typing import BinaryIO
+
+
+def serve(requests: BinaryIO, answers: BinaryIO) -> None:
+    from . import cycles, startup, studio
+
+    setup = pickle.load(requests)
+    startup.start(setup.backend, setup.gpu_index)
+    cycles.configure(setup.threads)
+    stage = studio.Studio(setup.parts)
+    while True:
+        shot = pickle.load(requests)
+        stage.arrange(shot)
+        images = []
+        for layer in shot.layers:
+            stage.show(layer.shows)
+            stage.set_lens(layer.K, layer.size)
+            images.append(cycles.render(layer, shot.noise_seed))
+        pickle.dump(images, answers)
+        answers.flush()
+
+
+if __name__ == "__main__":
+    # Blender writes its progress to standard output, so the answers need a descriptor of their own.
+    pipe = os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    try:
+        serve(sys.stdin.buffer, pipe)
+    except (EOFError, BrokenPipeError):
+        os._exit(0)

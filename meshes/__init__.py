@@ -1,0 +1,1 @@
+"""The bundled instruments, and the code that models them."""

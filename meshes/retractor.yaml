@@ -1,0 +1,3 @@
+mesh: retractor.obj
+units: mm
+tip: [0, 80, 4]

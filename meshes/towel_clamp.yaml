@@ -1,0 +1,4 @@
+mesh: towel_clamp.obj
+units: mm
+tip: [0, 36, 0]
+hinge: {parts: [Left, Right], point: [0, 0, 0], axis: [0, 0, 1], range_deg: [0, 35]}

@@ -1,0 +1,3 @@
+mesh: tweezers.obj
+units: mm
+tip: [0, 72.5, 0]

@@ -1,0 +1,1 @@
+"""Markerless tracking of surgical instruments, learned from their 3D models."""

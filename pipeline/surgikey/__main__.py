@@ -1,0 +1,3 @@
+from surgikey.cli.commands import main
+
+main()

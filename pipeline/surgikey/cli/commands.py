@@ -1,0 +1,94 @@
+"""The commands. Each imports the API only when it runs, so that `--help` is quick."""
+
+import sys
+from typing import Annotated, Any
+
+import typer
+
+from surgikey.cli.display import ConsoleProgress, print_error, print_result
+from surgikey.errors import InputError, RenderError
+
+app = typer.Typer(
+    help="Markerless tracking of surgical instruments, learned from their 3D models.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+Instrument = Annotated[
+    str,
+    typer.Argument(help="tweezers, scissors, retractor, artery_clamp, towel_clamp, a mesh file or a YAML description."),
+]
+Config = Annotated[str, typer.Option(help="A preset (default, paper, quick, smoke) or a YAML file of settings.")]
+Changes = Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a setting. Repeatable.")]
+Device = Annotated[str, typer.Option(help="auto, cpu, gpu, or a GPU's number.")]
+Json = Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")]
+
+
+@app.command()
+def inspect(instrument: Instrument, config: Config = "default", changes: Changes = None, as_json: Json = False) -> None:
+    """Say how an instrument is read: length, units, hinge."""
+    from surgikey import api
+
+    print_result(api.inspect(instrument, config=config, set=_parse(changes)), as_json)
+
+
+def _add_pipeline_command(verb: str, summary: str) -> None:
+    @app.command(verb, help=summary)
+    def command(
+        instrument: Instrument,
+        nkp: Annotated[int, typer.Option(help="Number of keypoints, 4 to 100.")] = 15,
+        detector: Annotated[str, typer.Option(help="Feature detector: sift or orb.")] = "sift",
+        config: Config = "default",
+        changes: Changes = None,
+        out: Annotated[str, typer.Option(help="The folder that holds all results.")] = "runs",
+        workers: Annotated[int | None, typer.Option(help="Blender processes; one for each core, up to 8.")] = None,
+        device: Device = "auto",
+        as_json: Json = False,
+    ) -> None:
+        from surgikey import api
+
+        options = {"nkp": nkp, "detector": detector, "config": config, "out": out, "workers": workers, "device": device}
+        result = getattr(api, verb)(instrument, **options, set=_parse(changes), progress=ConsoleProgress())
+        print_result(result, as_json)
+
+
+_add_pipeline_command("keypoints", "Choose keypoints where a feature detector fires most often.")
+_add_pipeline_command("dataset", "Render and label training, validation and test images.")
+_add_pipeline_command("train", "Train YOLO11-pose on the instrument's dataset.")
+_add_pipeline_command("evaluate", "Score the instrument's model on the test images.")
+
+
+@app.command()
+def predict(
+    model: Annotated[str, typer.Argument(help="A model folder.")],
+    source: Annotated[str, typer.Argument(help="An image, or a folder of images.")],
+    csv: Annotated[str, typer.Option(help="The file to write, with a row for each keypoint.")],
+    device: Device = "auto",
+    as_json: Json = False,
+) -> None:
+    """Find keypoints in images."""
+    from surgikey import api
+
+    print_result(api.predict(model, source, csv=csv, device=device, progress=ConsoleProgress()), as_json)
+
+
+def _parse(changes: list[str] | None) -> dict[str, Any]:
+    from surgikey.yaml_file import parse_yaml
+
+    parsed = {}
+    for change in changes or []:
+        key, equals, value = change.partition("=")
+        if not equals:
+            raise InputError(f"--set {change}: write it as key=value")
+        parsed[key.strip()] = parse_yaml(value, f"--set {key}")
+    return parsed
+
+
+def main() -> None:
+    try:
+        app(prog_name="surgikey")
+    except (InputError, RenderError, OSError) as error:
+        print_error(error)
+        sys.exit(2 if isinstance(error, InputError) else 1)

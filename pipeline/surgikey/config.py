@@ -1,0 +1,112 @@
+"""The settings: each is declared here once, with its default, its limits and its line of documentation."""
+
+from collections.abc import Mapping
+from importlib.resources import files
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from surgikey.errors import InputError, choices_hint
+from surgikey.yaml_file import Record, read_mapping, validate
+
+PRESETS = {path.stem: path for path in sorted(Path(str(files("surgikey.configs"))).glob("*.yaml"))}
+UNIT_SPELLINGS = {
+    "mm": ("millimetre", "millimeter"),
+    "cm": ("centimetre", "centimeter"),
+    "m": ("metre", "meter"),
+    "in": ("inch", "inche"),
+}
+
+
+def _unit_symbol(value: object) -> str:
+    word = str(value).strip().lower()
+    return next((symbol for symbol, names in UNIT_SPELLINGS.items() if word.removesuffix("s") in names), word)
+
+
+def _width_and_height(value: object) -> object:
+    return value if isinstance(value, list | tuple) else (value, value)
+
+
+Units = Annotated[Literal["mm", "cm", "m", "in"], BeforeValidator(_unit_symbol)]
+Side = Annotated[int, Field(ge=32, le=4096)]
+Size = Annotated[tuple[Side, Side], BeforeValidator(_width_and_height)]
+ImageCount = Annotated[int, Field(ge=1, le=1_000_000)]
+SceneKind = Literal["varied", "fixed"]
+
+
+class FeatureSettings(Record):
+    poses: int = Field(default=10, ge=1, le=100)
+    """Camera poses around the instrument in which features are sought."""
+    scenes: int = Field(default=100, ge=1, le=10_000)
+    """Scene configurations (lights, finish, background) under which each pose is rendered."""
+    size: Size = (640, 640)
+    """Size of those views in pixels: one number, or `[width, height]`."""
+
+
+class DatasetSettings(Record):
+    size: Size = (640, 640)
+    """Size of the images in pixels: one number, or `[width, height]`."""
+    train: ImageCount = 1000
+    """Training images."""
+    val: ImageCount = 100
+    """Validation images, which pick the checkpoint."""
+    test: ImageCount = 100
+    """Test images, which only `evaluate` sees."""
+
+
+class SceneSettings(Record):
+    kind: SceneKind = "varied"
+    """`varied`: new lights, finish, background and lens for each image. `fixed`: one scene, new poses."""
+
+
+class RenderSettings(Record):
+    samples: int = Field(default=8, ge=1, le=4096)
+    """Paths traced for each pixel of the instrument, before denoising."""
+
+
+class TrainSettings(Record):
+    recipe: Literal["paper"] = "paper"
+    """`paper`: stock YOLO11n-pose training."""
+    epochs: int = Field(default=100, ge=1, le=10_000)
+    """Passes over the training images."""
+    batch: int = Field(default=16, ge=1, le=1024)
+    """Images in each training step."""
+    weights: Annotated[Path, AfterValidator(Path.expanduser)] | None = None
+    """A YOLO pose checkpoint (`.pt`) to start from. Without one, training starts from scratch."""
+
+
+class Settings(Record):
+    seed: int = Field(default=0, ge=0, lt=2**31)
+    """Decides every random choice."""
+    units: Units | None = None
+    """The mesh file's unit of length: `mm`, `cm`, `m` or `in`. Needed only where its size leaves a doubt."""
+    features: FeatureSettings = FeatureSettings()
+    dataset: DatasetSettings = DatasetSettings()
+    scene: SceneSettings = SceneSettings()
+    render: RenderSettings = RenderSettings()
+    train: TrainSettings = TrainSettings()
+
+
+def load_settings(config: str | Path = "default", overrides: Mapping[str, Any] | None = None) -> Settings:
+    """The defaults, changed by a preset or YAML file, then by `overrides` such as {"dataset.train": 200}."""
+    path = PRESETS.get(str(config), Path(config).expanduser())
+    if not path.is_file():
+        raise InputError(f"config '{config}' is neither a file nor a preset. {choices_hint(str(config), PRESETS)}")
+    data = _merged({}, read_mapping(path))
+    if weights := validate(Settings, data, str(path)).train.weights:
+        data["train"]["weights"] = path.parent / weights
+    return validate(Settings, _merged(data, overrides or {}), "settings")
+
+
+def _merged(base: dict[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """`base` with `changes`, whose keys may be dotted or name whole sections."""
+    result = dict(base)
+    for key, value in changes.items():
+        section, dot, rest = str(key).partition(".")
+        within = {rest: value} if dot else value
+        if isinstance(within, Mapping | None) and isinstance(getattr(Settings(), section, None), Record):
+            result[section] = {**result.get(section, {}), **(within or {})}
+        else:
+            result[str(key)] = value
+    return result

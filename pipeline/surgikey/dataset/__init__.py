@@ -1,0 +1,1 @@
+"""Labels, and the files that a dataset holds."""

@@ -1,0 +1,28 @@
+"""The processors that the user asks for."""
+
+import os
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from surgikey.errors import InputError
+
+
+@dataclass(frozen=True)
+class Device:
+    kind: Literal["auto", "cpu", "gpu"] = "auto"
+    index: int = 0
+
+    @classmethod
+    def parse(cls, text: str | int) -> "Device":
+        word = str(text).strip().lower()
+        if word in ("auto", "cpu"):
+            return cls("cpu" if word == "cpu" else "auto")
+        if match := re.fullmatch(r"gpu|cuda|mps|(?:gpu:|cuda:)?(\d+)", word):
+            return cls("gpu", int(match[1] or 0))
+        raise InputError(f"unknown device '{text}': use auto, cpu, gpu, or a GPU's number")
+
+
+def usable_cores() -> int:
+    """The cores that this process may use, which under a job scheduler are fewer than the machine has."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -1,0 +1,19 @@
+"""The two kinds of failure that are reported without a traceback."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """A mistake in the user's input. The message names the file or setting."""
+
+
+class RenderError(RuntimeError):
+    """Blender cannot run here, or keeps failing."""
+
+
+def choices_hint(word: str, choices: Iterable[str]) -> str:
+    """The end of a message about an unknown `word`: the choice that it is nearest to, or else all of them."""
+    names = list(choices)
+    near = get_close_matches(word.lower(), names, n=1)
+    return f"Did you mean '{near[0]}'?" if near else f"Choose from: {', '.join(names)}."

@@ -1,0 +1,1 @@
+"""Instruments, cameras and rays."""

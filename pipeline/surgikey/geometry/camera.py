@@ -1,0 +1,32 @@
+"""A pinhole camera in OpenCV's convention: x right, y down, z forward, the first pixel's centre at (0, 0)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True, eq=False)
+class Camera:
+    K: np.ndarray
+    width: int
+    height: int
+
+    @classmethod
+    def centred(cls, size: tuple[int, int], field_deg: float) -> "Camera":
+        """Square pixels and a central axis; `field_deg` is the field of view across the longer side."""
+        width, height = size
+        focal = max(size) / 2 / np.tan(np.radians(field_deg) / 2)
+        return cls(np.array([[focal, 0, (width - 1) / 2], [0, focal, (height - 1) / 2], [0, 0, 1]]), width, height)
+
+    def project(self, points_mm: np.ndarray) -> np.ndarray:
+        """Pixels (n, 2) of points (n, 3) in the camera's frame."""
+        homogeneous = points_mm @ self.K.T
+        return homogeneous[:, :2] / homogeneous[:, 2:]
+
+    def rays(self, pixels: np.ndarray) -> np.ndarray:
+        """Directions (n, 3) through pixels (n, 2), scaled to z = 1."""
+        return np.c_[pixels, np.ones(len(pixels))] @ np.linalg.inv(self.K).T
+
+    def contains(self, pixels: np.ndarray) -> np.ndarray:
+        x, y = pixels.T
+        return (x >= -0.5) & (x <= self.width - 0.5) & (y >= -0.5) & (y <= self.height - 0.5)

@@ -1,0 +1,77 @@
+"""From what the user names (a bundled instrument, a mesh file or a YAML description) to an Instrument."""
+
+from dataclasses import replace
+from importlib.resources import files
+from pathlib import Path
+
+import numpy as np
+
+from surgikey.config import Units
+from surgikey.errors import InputError, choices_hint
+from surgikey.geometry.hinge import Hinge, opening_axis
+from surgikey.geometry.instrument import Instrument
+from surgikey.geometry.mesh_file import MM_PER_UNIT, MeshFile, choose_units, read_mesh
+from surgikey.yaml_file import Record, read_mapping, validate
+
+BUNDLED = {path.stem: path for path in sorted(Path(str(files("surgikey.meshes"))).glob("*.yaml"))}
+Vector = tuple[float, float, float]
+
+
+class HingeDescription(Record):
+    parts: tuple[str, str]
+    point: Vector
+    axis: Vector
+    range_deg: tuple[float, float] = (0, 30)
+
+
+class Description(Record):
+    """Coordinates are the mesh file's own."""
+
+    mesh: Path
+    units: Units | None = None
+    tip: Vector | None = None
+    hinge: HingeDescription | None = None
+
+
+def load_instrument(source: str | Path, units: str | None = None) -> Instrument:
+    """Load a bundled name, a mesh file or a description. `units` is the setting of that name."""
+    path = BUNDLED.get(str(source).lower().replace(" ", "_").replace("-", "_"), Path(source).expanduser())
+    if not path.suffix:
+        raise InputError(
+            f"unknown instrument '{source}': not a mesh file, a YAML description or a bundled name. "
+            + choices_hint(str(source), BUNDLED)
+        )
+    if path.suffix.lower() not in (".yaml", ".yml"):
+        description = Description(mesh=Path(path.name))
+    elif path.is_file():
+        description = validate(Description, read_mapping(path), str(path))
+    else:
+        raise InputError(f"instrument description {path} does not exist")
+    if units and description.units not in (None, units):
+        raise InputError(f"the setting units={units} contradicts 'units: {description.units}' in {path}")
+
+    mesh_path = path.parent / description.mesh.expanduser()
+    mesh = read_mesh(mesh_path)
+    unscaled = Instrument(path.stem, mesh.vertices, mesh.faces, np.zeros(len(mesh.faces), int))
+    units = choose_units(unscaled.length_mm, units or description.units, mesh.declared_units, mesh_path)
+    scale = MM_PER_UNIT[units]
+    tip_mm = None if description.tip is None else np.array(description.tip) * scale
+    rigid = replace(unscaled, vertices_mm=mesh.vertices * scale, units=units, tip_mm=tip_mm)
+    return _hinged(rigid, mesh, description.hinge, path) if description.hinge else rigid
+
+
+def _hinged(rigid: Instrument, mesh: MeshFile, hinge: HingeDescription, path: Path) -> Instrument:
+    for name in hinge.parts:
+        if name not in mesh.names:
+            raise InputError(f"{path}: hinge.parts: the mesh has no object '{name}'. {choices_hint(name, mesh.names)}")
+    if hinge.parts[0] == hinge.parts[1]:
+        raise InputError(f"{path}: hinge.parts must name two different objects")
+    if not any(hinge.axis):
+        raise InputError(f"{path}: hinge.axis must not be zero")
+    if hinge.range_deg[0] > hinge.range_deg[1]:
+        raise InputError(f"{path}: hinge.range_deg must give the smaller angle first")
+    object_parts = np.array([hinge.parts.index(name) if name in hinge.parts else 2 for name in mesh.names])
+    split = replace(rigid, face_parts=object_parts[mesh.face_objects])
+    point_mm = np.array(hinge.point) * MM_PER_UNIT[rigid.units]
+    axis = opening_axis(np.array(hinge.axis), point_mm, split.part_meshes[:2])
+    return replace(split, hinge=Hinge(point_mm, axis, hinge.range_deg))

@@ -1,0 +1,49 @@
+"""Which pixels an instrument may cover, found without a ray for each."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+import cv2
+import numpy as np
+from trimesh.grouping import group_rows
+
+from surgikey.geometry.camera import Camera
+from surgikey.geometry.instance import Instance
+from surgikey.geometry.instrument import Instrument
+
+
+def footprint(camera: Camera, instances: Sequence[Instance], margin_px: int) -> np.ndarray:
+    """True inside each instance's outer outline, and up to `margin_px` beyond it."""
+    canvas = np.zeros((camera.height + 2, camera.width + 2), np.uint8)
+    for instance in instances:
+        parts = zip(instance.instrument.part_meshes, instance.part_poses(), _edges(instance.instrument), strict=True)
+        for mesh, pose, (ends, wings) in parts:
+            pixels = camera.project(np.asarray(mesh.vertices) @ pose[:3, :3].T + pose[:3, 3]) + 1
+            # An edge can be on the outline only if both of its triangles lie to one side of it.
+            points = pixels.view(complex)[:, 0]
+            start = points[ends[:, 0]]
+            sides = ((points[wings] - start) * np.conj(points[ends[:, 1]] - start)).imag
+            lines = np.rint(pixels[ends[sides[0] * sides[1] >= 0]]).astype(np.int32)
+            if pixels.min() < 0 or (pixels.max(axis=0) > [camera.width, camera.height]).any():
+                # The frame cuts this outline open, so it cannot be filled.
+                cv2.fillPoly(canvas, [cv2.convexHull(lines.reshape(-1, 2))], color=1)
+            cv2.polylines(canvas, lines, isClosed=False, color=1)
+    outlines, _ = cv2.findContours(canvas, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    cv2.drawContours(canvas, outlines, -1, color=1, thickness=cv2.FILLED)
+    return cv2.dilate(canvas, np.ones((2 * margin_px + 1,) * 2, np.uint8))[1:-1, 1:-1] > 0
+
+
+@lru_cache(maxsize=8)
+def _edges(instrument: Instrument) -> list[tuple[np.ndarray, np.ndarray]]:
+    """For each part, its edges' ends (n, 2) and the far corners (2, n) of the triangles on either side.
+
+    An edge that has not exactly two triangles gets one of them twice, and so always counts.
+    """
+    parts = []
+    for mesh in instrument.part_meshes:
+        ends, far_corners = np.array(mesh.edges_sorted), np.roll(mesh.faces, 1, axis=1).ravel()
+        pairs = group_rows(ends, require_count=2).reshape(-1, 2)
+        others = np.setdiff1d(np.arange(len(ends)), pairs)
+        pairs = np.r_[pairs, np.c_[others, others]]
+        parts.append((ends[pairs[:, 0]], far_corners[pairs.T]))
+    return parts

@@ -1,0 +1,32 @@
+"""An instrument placed before a camera."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from surgikey.geometry.instrument import Instrument
+
+
+@dataclass(frozen=True, eq=False)
+class Instance:
+    """The pose is model-to-camera: x_cam = R x + t_mm, after the hinge has opened by `hinge_deg`."""
+
+    instrument: Instrument
+    R: np.ndarray
+    t_mm: np.ndarray
+    hinge_deg: float = 0.0
+
+    def part_poses(self) -> np.ndarray:
+        """Each part's model-to-camera transform, (parts, 4, 4)."""
+        pose = np.eye(4)
+        pose[:3, :3], pose[:3, 3] = self.R, self.t_mm
+        return pose @ self.instrument.part_transforms(self.hinge_deg)
+
+    def place(self, points_mm: np.ndarray, parts: np.ndarray) -> np.ndarray:
+        """Points (n, 3) of the given parts, in the camera's frame."""
+        return self.instrument.opened(points_mm, parts, self.hinge_deg) @ self.R.T + self.t_mm
+
+    def hull_mm(self) -> np.ndarray:
+        """The outermost vertices, in the camera's frame."""
+        parts = zip(self.instrument.part_hulls, self.part_poses(), strict=True)
+        return np.concatenate([hull @ pose[:3, :3].T + pose[:3, 3] for hull, pose in parts])

@@ -1,0 +1,1 @@
+"""From features in images to keypoints on the mesh."""

@@ -1,0 +1,32 @@
+"""Pick the most often detected point of each region."""
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from surgikey.keypoints.frequency import FrequencyMap
+from surgikey.keypoints.keypoint_set import Keypoints
+from surgikey.keypoints.partition import Partition
+
+# The least distance between picks, as a share of the usual distance between neighbouring regions' centres.
+APART = 0.6
+
+
+def select_keypoints(frequency_map: FrequencyMap, partition: Partition, name: str, long_axis: np.ndarray) -> Keypoints:
+    """Regions choose in the order of their peaks, each keeping clear of earlier picks. Numbers run along `long_axis`.
+
+    A region without features gives its centre, or the clear sample nearest to it.
+    """
+    points_mm, frequency = frequency_map.surface.points_mm, frequency_map.frequency
+    centres_mm = points_mm[partition.centres]
+    spacing_mm = APART * np.median(KDTree(centres_mm).query(centres_mm, 2)[0][:, 1])
+    members = [np.flatnonzero(partition.regions == region) for region in range(len(centres_mm))]
+    clearance_mm = np.full(len(points_mm), np.inf)
+    chosen = []
+    for region in np.argsort([-frequency[samples].max() for samples in members], kind="stable"):
+        samples = members[region]
+        clear = samples[clearance_mm[samples] >= min(spacing_mm, clearance_mm[samples].max())]
+        off_centre_mm = np.linalg.norm(points_mm[clear] - centres_mm[region], axis=1)
+        chosen.append(clear[np.lexsort((off_centre_mm, -frequency[clear]))[0]])
+        clearance_mm = np.minimum(clearance_mm, np.linalg.norm(points_mm - points_mm[chosen[-1]], axis=1))
+    picks = np.array(chosen)[np.argsort(points_mm[chosen] @ long_axis, kind="stable")]
+    return Keypoints(name, points_mm[picks], frequency_map.surface.parts[picks], frequency[picks])

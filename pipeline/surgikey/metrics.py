@@ -1,0 +1,35 @@
+"""The Euclidean point error (EPE): how far, in pixels, each keypoint was found from where it is."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class ErrorSummary:
+    mean_px: float
+    median_px: float
+    std_px: float
+    p95_px: float
+    per_keypoint_px: list[float | None]
+    """None for a keypoint that was never in the frame."""
+
+
+def point_errors(found: np.ndarray | None, true: np.ndarray, in_frame: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    """Errors (keypoints,) of one instance, NaN outside the frame. A miss is scored as every point at the centre."""
+    answer = (np.array(size) - 1) / 2 if found is None else found
+    return np.where(in_frame, np.linalg.norm(answer - true, axis=1), np.nan)
+
+
+def summarise(errors_px: np.ndarray) -> ErrorSummary:
+    """Pool errors (instances, keypoints), so that each keypoint in a frame counts once."""
+    scored = np.isfinite(errors_px)
+    pooled = errors_px[scored]
+    columns = [column[keep] for column, keep in zip(errors_px.T, scored.T, strict=True)]
+    return ErrorSummary(
+        mean_px=float(pooled.mean()),
+        median_px=float(np.median(pooled)),
+        std_px=float(pooled.std()),
+        p95_px=float(np.percentile(pooled, 95)),
+        per_keypoint_px=[float(column.mean()) if len(column) else None for column in columns],
+    )

@@ -1,0 +1,1 @@
+"""Training and prediction: the only code that imports torch or Ultralytics."""

@@ -1,0 +1,44 @@
+"""Which Blender there is, and on what it will render."""
+
+import subprocess
+import sys
+from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import PackageNotFoundError, version
+
+from surgikey.devices import Device
+from surgikey.errors import InputError, RenderError
+
+SYSTEM_LIBRARIES = "libx11-6 libxrender1 libxxf86vm1 libxfixes3 libxi6 libxkbcommon0 libsm6 libgl1"
+
+
+@dataclass(frozen=True)
+class Backend:
+    name: str
+    """Cycles' name for it: CPU, OPTIX, CUDA, METAL or HIP."""
+    gpu_index: int | None
+    blender_version: str
+
+
+def choose_backend(device: Device) -> Backend:
+    try:
+        blender_version = version("bpy")
+    except PackageNotFoundError as error:
+        raise RenderError("rendering needs Blender's wheel, bpy: install surgikey under Python 3.11") from error
+    name = "CPU" if device.kind == "cpu" else _best_backend()
+    if device.kind == "gpu" and name == "CPU":
+        raise InputError("device: Blender finds no GPU on this machine; use --device cpu")
+    return Backend(name, None if name == "CPU" else device.index, blender_version)
+
+
+@cache
+def _best_backend() -> str:
+    command = [sys.executable, "-P", "-m", "surgikey.blender_scripts.probe"]
+    probe = subprocess.run(command, capture_output=True, text=True, errors="replace")
+    for line in probe.stdout.splitlines():
+        if line.startswith("backend "):
+            return line.split()[1]
+    raise RenderError(
+        f"Blender does not start:\n{probe.stderr.strip()[-600:]}\n"
+        f"On Debian or Ubuntu it needs: sudo apt-get install -y {SYSTEM_LIBRARIES}"
+    )

@@ -1,0 +1,53 @@
+"""Keep several Blender workers busy."""
+
+import threading
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from typing import TypeVar
+
+from surgikey.blender_scripts.messages import Setup
+from surgikey.devices import usable_cores
+from surgikey.geometry.instrument import Instrument
+from surgikey.render.backend import Backend
+from surgikey.render.layers import blender_parts
+from surgikey.render.worker_process import Worker
+
+# Layers are too small for Cycles to spread well over threads, so a process for each core is fastest. The limits keep
+# memory modest: each process takes about 0.6 GB, and its own copy of the scene on a GPU.
+MOST_CPU_WORKERS = 8
+MOST_GPU_WORKERS = 4
+Job = TypeVar("Job")
+
+
+class Pool:
+    """Workers for one set of instruments. No Blender starts before there is a job for it."""
+
+    def __init__(self, instruments: list[Instrument], backend: Backend, workers: int | None) -> None:
+        cores = usable_cores()
+        count = workers or min(cores, MOST_CPU_WORKERS if backend.name == "CPU" else MOST_GPU_WORKERS)
+        setup = Setup(blender_parts(instruments), backend.name, backend.gpu_index, -(-cores // count))
+        self.backend = backend
+        self._workers = [Worker(setup) for _ in range(count)]
+
+    def close(self) -> None:
+        for worker in self._workers:
+            worker.stop()
+
+    def run(self, task: Callable[[Worker, Job], None], jobs: Iterable[Job]) -> None:
+        """Do each job on whichever worker is free. A failure or an interruption lets only the jobs in hand finish."""
+        waiting, turn, stopping = iter(jobs), threading.Lock(), threading.Event()
+
+        def serve(worker: Worker) -> None:
+            while not stopping.is_set():
+                with turn:
+                    job = next(waiting, None)
+                if job is None:
+                    return
+                task(worker, job)
+
+        with ThreadPoolExecutor(len(self._workers)) as threads:
+            try:
+                for future in as_completed([threads.submit(serve, worker) for worker in self._workers]):
+                    future.result()
+            finally:
+                stopping.set()

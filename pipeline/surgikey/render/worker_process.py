@@ -1,0 +1,76 @@
+"""One Blender process, seen from outside."""
+
+import os
+import pickle
+import subprocess
+import sys
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from surgikey.blender_scripts.messages import Setup, Shot
+from surgikey.errors import RenderError
+
+# Blender's memory creeps up over thousands of renders, and a new process costs about as much as ten shots.
+SHOTS_PER_PROCESS = 500
+ATTEMPTS = 3
+
+
+class Worker:
+    """Starts Blender when first needed, and again when it has died or grown old."""
+
+    def __init__(self, setup: Setup) -> None:
+        self._setup = setup
+        self._blender: _Blender | None = None
+
+    def render(self, shot: Shot) -> list[np.ndarray]:
+        if self._blender and self._blender.shots >= SHOTS_PER_PROCESS:
+            self.stop()
+        for _ in range(ATTEMPTS):
+            self._blender = self._blender or _Blender(self._setup)
+            try:
+                return self._blender.ask(shot)
+            except (EOFError, OSError, pickle.UnpicklingError):
+                last_words = self.stop()
+        raise RenderError(f"Blender failed {ATTEMPTS} times on one image:\n{last_words}")
+
+    def stop(self) -> str:
+        """End the process, if there is one, and return the end of its log."""
+        blender, self._blender = self._blender, None
+        return blender.end() if blender else ""
+
+
+class _Blender:
+    def __init__(self, setup: Setup) -> None:
+        self.shots = 0
+        self._setup = setup
+        self._folder = tempfile.TemporaryDirectory(prefix="surgikey-", ignore_cleanup_errors=True)
+        self._log = Path(self._folder.name, "log")
+        # Blender's temporary files and preferences stay in there, apart from those of the user's own Blender.
+        private = dict.fromkeys(("TMPDIR", "TEMP", "TMP", "BLENDER_USER_RESOURCES"), self._folder.name)
+        with self._log.open("wb") as log:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-m", "surgikey.blender_scripts.worker"],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=log,
+                env=os.environ | private,
+            )
+
+    def ask(self, shot: Shot) -> list[np.ndarray]:
+        assert self._process.stdin and self._process.stdout
+        for message in [shot] if self.shots else [self._setup, shot]:
+            pickle.dump(message, self._process.stdin)
+        self._process.stdin.flush()
+        self.shots += 1
+        return pickle.load(self._process.stdout)
+
+    def end(self) -> str:
+        self._process.kill()
+        with suppress(OSError):
+            self._process.communicate()
+        lines = self._log.read_text(errors="replace").splitlines()[-12:]
+        self._folder.cleanup()
+        return "\n".join([*lines, f"(exit status {self._process.wait()})"])

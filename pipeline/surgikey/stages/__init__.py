@@ -1,0 +1,1 @@
+"""The pipeline's stages: settings and input folders in, one folder out."""

@@ -1,0 +1,30 @@
+"""A frequency map in; N keypoints and their pictures out."""
+
+from pathlib import Path
+
+from surgikey.keypoints.frequency import FrequencyMap
+from surgikey.keypoints.keypoint_set import FILE_NAME, write_keypoints
+from surgikey.keypoints.partition import partition
+from surgikey.keypoints.pictures import draw_pictures
+from surgikey.keypoints.select import select_keypoints
+from surgikey.media import write_png
+from surgikey.stages import frequency
+from surgikey.stages.run import Run
+
+VERSION = 1
+
+
+def keypoints(run: Run) -> Path:
+    source, instrument = frequency.frequency_map(run), run.instrument
+
+    def build(folder: Path) -> None:
+        frequency_map = FrequencyMap.load(source / frequency.FILE_NAME)
+        regions = partition(frequency_map.surface, run.nkp)
+        chosen = select_keypoints(frequency_map, regions, instrument.name, instrument.axes[0])
+        write_keypoints(folder / FILE_NAME, [(instrument, chosen)])
+        for name, picture in draw_pictures(instrument, frequency_map, regions, chosen).items():
+            write_png(folder / f"{name}.png", picture)
+
+    tip_mm = None if instrument.tip_mm is None else instrument.tip_mm.tolist()
+    inputs = {"version": VERSION, "frequency": source, "nkp": run.nkp, "name": instrument.name, "tip_mm": tip_mm}
+    return run.store.folder("keypoints", run.variant, inputs, build)

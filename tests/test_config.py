@@ -1,0 +1,51 @@
+import pytest
+
+from surgikey.config import PRESETS, Settings, load_settings
+from surgikey.errors import InputError
+
+
+def test_presets_have_the_published_counts():
+    assert set(PRESETS) == {"default", "paper", "quick", "smoke"}
+    assert load_settings("default") == Settings()
+    paper = load_settings("paper")
+    assert (paper.features.poses, paper.features.scenes, paper.scene.kind) == (10, 100, "fixed")
+    assert (paper.dataset.train, paper.dataset.val, paper.dataset.test) == (1000, 100, 100)
+
+
+def test_an_override_changes_one_setting_and_keeps_its_neighbours():
+    dataset = load_settings("smoke", {"dataset.size": [64, 48]}).dataset
+    assert (dataset.size, dataset.train) == ((64, 48), 8)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize(
+    "text", ["dataset:\r\n  train: 70\r\nscene:\r\n", "dataset.train: 070", "dataset: {train: '70'}"]
+)
+def test_files_read_alike_however_they_are_saved(tmp_path, text, encoding):
+    (tmp_path / "a.yaml").write_bytes(text.encode(encoding))
+    assert load_settings(tmp_path / "a.yaml") == load_settings(overrides={"dataset.train": 70})
+
+
+def test_weights_in_a_file_are_found_beside_it(tmp_path):
+    (tmp_path / "a.yaml").write_text("train: {weights: start.pt}")
+    assert load_settings(tmp_path / "a.yaml").train.weights == tmp_path / "start.pt"
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("dataset: {trian: 5}", "'dataset.trian'.*'dataset.train'"),
+        ("datset.train: 5", "'dataset.train'"),
+        ("seed: 1\nseed: 2", "line 2.*twice"),
+        ("dataset: {size: 5}", "dataset.size.*32"),
+        ("dataset: {train: yes}", "dataset.train"),
+        ("scene: {kind: shiny}", "scene.kind.*'fixed'"),
+        ("- a", "key: value"),
+        ("seed: [", "line 1"),
+        ("seed: !!python/object/apply:os.getpid []", "line 1"),
+    ],
+)
+def test_a_mistake_names_the_file_and_the_cause(tmp_path, text, message):
+    (tmp_path / "a.yaml").write_text(text)
+    with pytest.raises(InputError, match=f"a.yaml.*{message}"):
+        load_settings(tmp_path / "a.yaml")

@@ -1,0 +1,56 @@
+import json
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import psutil
+
+from surgikey import api
+
+
+def contents(folder):
+    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def command(out, workers):
+    options = [
+        "--config=smoke",
+        "--set=dataset.size=[160, 112]",
+        "--device=cpu",
+        f"--out={out}",
+        f"--workers={workers}",
+    ]
+    return [sys.executable, "-m", "surgikey", "dataset", "scissors", "--json", *options]
+
+
+def kill_when(arguments, out, pattern):
+    """Kill the command as soon as it has written such a file, and see that its workers follow it."""
+    process = psutil.Popen(arguments, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    while not any(out.glob(pattern)):
+        assert process.poll() is None
+        time.sleep(0.002)
+    workers = process.children()
+    process.kill()
+    process.wait()
+    _, alive = psutil.wait_procs(workers, timeout=5)
+    assert all(worker.status() == psutil.STATUS_ZOMBIE for worker in alive)
+
+
+def test_killed_runs_with_any_number_of_workers_end_with_the_same_bytes(dataset, tmp_path):
+    kill_when(command(tmp_path, 3), tmp_path, "renders/*features*/images/*/0*.png")
+    kill_when(command(tmp_path, 1), tmp_path, "keypoints/*/keypoints.json")
+    kill_when(command(tmp_path, 1), tmp_path, "renders/*train*/images/*/000002.png")
+    (kept,) = tmp_path.glob("renders/*train*.partial/images/*/000002.png")
+    written = kept.stat().st_mtime_ns
+    last = subprocess.run(command(tmp_path, 1), capture_output=True, text=True, check=True)
+    resumed = Path(json.loads(last.stdout)["dataset"])
+    assert resumed.name == dataset.name and contents(resumed) == contents(dataset)
+    assert (resumed / "images/train/000002.png").stat().st_mtime_ns == written
+    assert "resuming" in last.stderr and "Reused" in last.stderr
+    assert not any(tmp_path.glob("*/*.partial"))
+
+
+def test_another_seed_gives_other_images(dataset, smoke, tmp_path):
+    other = api.dataset("scissors", **smoke | {"out": tmp_path, "set": smoke["set"] | {"seed": 1}}).dataset
+    assert not set(contents(other / "images").values()) & set(contents(dataset / "images").values())
