@@ -48,10 +48,10 @@ def render(layer: Layer, noise_seed: int) -> np.ndarray:
         scene.render.border_min_y = (height - bottom + 0.25) / height
         scene.render.border_max_y = (height - top + 0.25) / height
     bpy.ops.render.render(write_still=True)
-    return _read(scene.render.filepath)
+    return read_exr(scene.render.filepath)
 
 
-def _read(path: str) -> np.ndarray:
+def read_exr(path: str) -> np.ndarray:
     image = bpy.data.images.load(path)
     pixels = np.empty((image.size[1], image.size[0], 4), np.float32)
     image.pixels.foreach_get(pixels.ravel())

@@ -30,7 +30,7 @@ class Layer:
     K: np.ndarray
     size: tuple[int, int]
     samples: int
-    denoiser: Literal["none", "fast", "balanced", "high"] = "fast"
+    denoiser: Literal["none", "fast", "balanced", "high"]
     window: Window | None = None
     noise_threshold: float = 0.0
     """Above zero, Cycles stops early in pixels whose noise is below this."""

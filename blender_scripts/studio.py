@@ -1,5 +1,7 @@
 """The objects in Blender's scene. They are made once and changed for each shot, so that Cycles keeps its data."""
 
+from itertools import pairwise
+
 import bpy
 import numpy as np
 from mathutils import Matrix, Vector
@@ -68,7 +70,7 @@ class Studio:
         albedo.inputs[1].default_value = [ground.contrast * channel for channel in ground.colour]
         albedo.inputs[2].default_value = ground.colour
         chain = (geometry, mapping, texture, albedo, self._matte)
-        for source, target in zip(chain, chain[1:], strict=False):  # noqa: RUF007
+        for source, target in pairwise(chain):
             tree.links.new(source.outputs[0], target.inputs[0])
 
 
@@ -93,6 +95,11 @@ def _part(vertices: np.ndarray, faces: np.ndarray, material: bpy.types.Material)
     part.modifiers.new("normals", "WEIGHTED_NORMAL").keep_sharp = True
     part.data = bpy.data.meshes.new_from_object(part.evaluated_get(bpy.context.evaluated_depsgraph_get()))
     part.modifiers.clear()
+    # Cycles rebuilds a mesh's search tree for every render unless two objects share the mesh: half a second for a
+    # million triangles. So each part has a speck of a copy under the ground.
+    speck = part.copy()
+    speck.scale, speck.location = (1e-4,) * 3, (0, 0, -10)
+    bpy.context.scene.collection.objects.link(speck)
     return part
 
 

@@ -36,7 +36,7 @@ def surface(scissors):
 
 
 def select(frequency_map, count):
-    return select_keypoints(frequency_map, partition(frequency_map.surface, count), "a", np.array([1, 0, 0]))
+    return select_keypoints(frequency_map, partition(frequency_map.surface, count), "a", np.eye(3))
 
 
 @settings(max_examples=8)
@@ -46,10 +46,10 @@ def select(frequency_map, count):
 def test_any_count_gives_one_point_in_each_region_kept_apart(scissors, surface, count):
     frequency = np.random.default_rng(count).random(len(surface.points_mm))
     regions = partition(surface, count)
-    points_mm = select_keypoints(FrequencyMap(surface, frequency), regions, "a", np.array([0, 1, 0])).points_mm
+    points_mm = select_keypoints(FrequencyMap(surface, frequency), regions, "a", scissors.axes[:2]).points_mm
     picks = [np.flatnonzero((surface.points_mm == point).all(axis=1))[0] for point in points_mm]
     assert sorted(regions.regions[picks]) == list(range(count))
-    assert pdist(points_mm).min() > 0.3 * np.sqrt(scissors.mesh.area / count)
+    assert pdist(points_mm[:, :2]).min() > 0.3 * np.sqrt(scissors.mesh.area / count)
 
 
 def test_peaks_are_found_and_a_region_without_features_says_so():

@@ -11,15 +11,17 @@ from surgikey.keypoints.partition import Partition
 APART = 0.6
 
 
-def select_keypoints(frequency_map: FrequencyMap, partition: Partition, name: str, long_axis: np.ndarray) -> Keypoints:
-    """Regions choose in the order of their peaks, each keeping clear of earlier picks. Numbers run along `long_axis`.
+def select_keypoints(frequency_map: FrequencyMap, partition: Partition, name: str, axes: np.ndarray) -> Keypoints:
+    """Regions choose in the order of their peaks, each keeping clear of earlier picks.
 
+    Clearance is measured along `axes` (2 or 3, 3), and the keypoints are numbered along the first of them.
     A region without features gives its centre, or the clear sample nearest to it.
     """
     points_mm, frequency = frequency_map.surface.points_mm, frequency_map.frequency
     centres_mm = points_mm[partition.centres]
     spacing_mm = APART * np.median(KDTree(centres_mm).query(centres_mm, 2)[0][:, 1])
     members = [np.flatnonzero(partition.regions == region) for region in range(len(centres_mm))]
+    places_mm = points_mm @ axes.T
     clearance_mm = np.full(len(points_mm), np.inf)
     chosen = []
     for region in np.argsort([-frequency[samples].max() for samples in members], kind="stable"):
@@ -27,6 +29,6 @@ def select_keypoints(frequency_map: FrequencyMap, partition: Partition, name: st
         clear = samples[clearance_mm[samples] >= min(spacing_mm, clearance_mm[samples].max())]
         off_centre_mm = np.linalg.norm(points_mm[clear] - centres_mm[region], axis=1)
         chosen.append(clear[np.lexsort((off_centre_mm, -frequency[clear]))[0]])
-        clearance_mm = np.minimum(clearance_mm, np.linalg.norm(points_mm - points_mm[chosen[-1]], axis=1))
-    picks = np.array(chosen)[np.argsort(points_mm[chosen] @ long_axis, kind="stable")]
+        clearance_mm = np.minimum(clearance_mm, np.linalg.norm(places_mm - places_mm[chosen[-1]], axis=1))
+    picks = np.array(chosen)[np.argsort(places_mm[chosen, 0], kind="stable")]
     return Keypoints(name, points_mm[picks], frequency_map.surface.parts[picks], frequency[picks])

@@ -13,10 +13,10 @@ from surgikey.render.windows import cover
 from surgikey.scenes.patterns import pattern_tile
 from surgikey.scenes.scene import Scene
 
+# Doubling either of these gains under 1 dB on the whole frame.
 GROUND_SIDE_PX = 160
 GROUND_SAMPLES = 2
-GROUND_DENOISER = "fast"
-DENOISER = "balanced"
+# One more render call takes about as long as tracing and denoising this many empty pixels.
 CALL_COST_PX = 2500
 # The deviation of Cycles' pixel filter, a Blackman-Harris window 3 px wide.
 FILTER_SIGMA_PX = 0.42
@@ -43,11 +43,11 @@ def plan_layers(scene: Scene, near: np.ndarray, samples: int) -> list[Layer]:
     """The ground, then the windows that cover `near`, the scene's footprint."""
     camera, step = scene.camera, _ground_step(scene)
     coarse_size = (-(-camera.width // step), -(-camera.height // step))
-    ground = Layer("ground", _shrinking(1 / step) @ camera.K, coarse_size, GROUND_SAMPLES, GROUND_DENOISER)
+    ground = Layer("ground", _shrinking(1 / step) @ camera.K, coarse_size, GROUND_SAMPLES, "fast")
     size = (camera.width, camera.height)
     return [
         ground,
-        *(Layer("instruments", camera.K, size, samples, DENOISER, window) for window in cover(near, CALL_COST_PX)),
+        *(Layer("instruments", camera.K, size, samples, "balanced", window) for window in cover(near, CALL_COST_PX)),
     ]
 
 

@@ -20,7 +20,9 @@ def keypoints(run: Run) -> Path:
     def build(folder: Path) -> None:
         frequency_map = FrequencyMap.load(source / frequency.FILE_NAME)
         regions = partition(frequency_map.surface, run.nkp)
-        chosen = select_keypoints(frequency_map, regions, instrument.name, instrument.axes[0])
+        # Points on opposite faces of a flat instrument would fall together in every image.
+        axes = instrument.axes[:2] if instrument.is_flat else instrument.axes
+        chosen = select_keypoints(frequency_map, regions, instrument.name, axes)
         write_keypoints(folder / FILE_NAME, [(instrument, chosen)])
         for name, picture in draw_pictures(instrument, frequency_map, regions, chosen).items():
             write_png(folder / f"{name}.png", picture)

@@ -1,0 +1,177 @@
+"""Images per second at a stated quality: surgikey's layers, plain Cycles at its best, and stock BlenderProc.
+
+All render the same scenes on the same cores, and are compared with converged renders of those scenes.
+"""
+
+import argparse
+import pickle
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from surgikey.blender_scripts.messages import Layer
+from surgikey.config import Settings
+from surgikey.devices import Device, usable_cores
+from surgikey.geometry.description import BUNDLED, load_instrument
+from surgikey.geometry.footprint import footprint
+from surgikey.media import read_image, write_png
+from surgikey.render.backend import choose_backend
+from surgikey.render.frame import FILTER_REACH_PX, render_frame
+from surgikey.render.layers import blender_parts, shot_of
+from surgikey.render.pool import Pool
+from surgikey.render.sensor import develop
+from surgikey.render.windows import cover
+from surgikey.render.worker_process import Worker
+from surgikey.scenes.sampling import dataset_scene
+from surgikey.scenes.scene import Scene
+from surgikey.stages import renders
+from surgikey.store import Store
+
+SIZE = (640, 640)
+KINDS = ("varied", "fixed", "varied", "varied")
+REQUIRED_DB = (29, 35)
+REFERENCE_SAMPLES = (128, 1024)
+"""Over the whole frame, and around the instrument. References are not denoised."""
+LADDER = (3, 4, 5, 6, 7, 8, 10, 12, 16, 24, 32)
+Method = Callable[[Worker, Scene], np.ndarray]
+
+
+@dataclass(frozen=True)
+class Case:
+    scene: Scene
+    reference: np.ndarray
+    on_instrument: np.ndarray
+
+    def psnr_db(self, image: np.ndarray) -> tuple[float, float]:
+        return cv2.PSNR(image[self.on_instrument], self.reference[self.on_instrument]), cv2.PSNR(image, self.reference)
+
+
+@dataclass(frozen=True)
+class Result:
+    name: str
+    images_per_second: float
+    psnr_db: np.ndarray
+    """(cases, 2): on the instrument, and on the whole frame."""
+
+    def reaches(self, level_db: tuple[float, float] | np.ndarray) -> bool:
+        return bool((self.psnr_db.mean(axis=0) >= level_db).all())
+
+    def __str__(self) -> str:
+        return "| {} | {:.3f} | {:.1f} | {:.1f} |".format(self.name, self.images_per_second, *self.psnr_db.mean(axis=0))
+
+
+def whole(scene: Scene, samples: int, denoiser: str = "none", **options: object) -> Layer:
+    return Layer("all", scene.camera.K, SIZE, samples, denoiser, **options)
+
+
+def plain(samples: int, denoiser: str, **options: object) -> Method:
+    return lambda worker, scene: develop(
+        worker.render(shot_of(scene, [whole(scene, samples, denoiser, **options)]))[0][..., :3]
+    )
+
+
+def layered(worker: Worker, scene: Scene) -> np.ndarray:
+    return render_frame(worker, scene, Settings().render.samples).image
+
+
+def converged(worker: Worker, scene: Scene) -> np.ndarray:
+    windows = cover(footprint(scene.camera, scene.instances, FILTER_REACH_PX), 500)
+    layers = [whole(scene, REFERENCE_SAMPLES[0]), *(whole(scene, REFERENCE_SAMPLES[1], window=w) for w in windows)]
+    image, *patches = worker.render(shot_of(replace(scene, noise_seed=scene.noise_seed ^ 1), layers))
+    for (left, top, right, bottom), patch in zip(windows, patches, strict=True):
+        image[top:bottom, left:right] = patch
+    return develop(image[..., :3])
+
+
+def prepare(name: str, pool: Pool, scenes: list[Scene], store: Store) -> list[Case]:
+    """The cases of one instrument. References are kept for the next run; the workers end up warm."""
+
+    def build(folder: Path) -> None:
+        print(f"Rendering references of {name}...", file=sys.stderr)
+        pool.run(lambda worker, n: write_png(folder / f"{n}.png", converged(worker, scenes[n])), range(len(scenes)))
+
+    shape = scenes[0].instances[0].instrument.shape_hash
+    inputs = {"shape": shape, "scenes": [renders.VERSION, KINDS, SIZE], "samples": REFERENCE_SAMPLES}
+    folder, masks = store.folder("references", name, inputs, build), {}
+    pool.run(lambda worker, n: masks.update({n: render_frame(worker, scenes[n], 1).mask > 0}), range(len(scenes)))
+    return [Case(scene, read_image(folder / f"{n}.png"), masks[n]) for n, scene in enumerate(scenes)]
+
+
+def measure(name: str, method: Method, groups: list[tuple[Pool, list[Case]]], workers: int) -> Result:
+    """Each image is timed from its scene to its PNG bytes, while the other workers render theirs."""
+    seconds, images = [], {}
+
+    def render(worker: Worker, case: Case) -> None:
+        started = time.perf_counter()
+        images[case.scene] = method(worker, case.scene)
+        cv2.imencode(".png", images[case.scene])
+        seconds.append(time.perf_counter() - started)
+
+    for pool, cases in groups:
+        pool.run(render, cases)
+    psnr_db = np.array([case.psnr_db(images[case.scene]) for _, cases in groups for case in cases])
+    result = Result(name, workers / np.mean(seconds), psnr_db)
+    print(result, flush=True)
+    return result
+
+
+def stock_blenderproc(case: Case) -> Result:
+    parts = blender_parts([case.scene.instances[0].instrument])
+    with tempfile.TemporaryDirectory() as folder:
+        request, answer = Path(folder, "request"), Path(folder, "answer.npz")
+        request.write_bytes(pickle.dumps((parts, shot_of(case.scene, [whole(case.scene, 0)]))))
+        script = Path(__file__).with_name("stock_blenderproc.py")
+        subprocess.run([sys.executable, script, request, answer], check=True, stdout=subprocess.DEVNULL)
+        with np.load(answer) as stock:
+            psnr_db = case.psnr_db(develop(stock["pixels"][..., :3]))
+            return Result("Stock BlenderProc (one scene)", 1 / stock["seconds"], np.array([psnr_db]))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("instruments", nargs="*", default=list(BUNDLED))
+    parser.add_argument("--out", type=Path, default="runs")
+    arguments = parser.parse_args()
+    backend, workers = choose_backend(Device("cpu")), min(usable_cores(), len(KINDS))
+    instruments = [load_instrument(name) for name in arguments.instruments]
+    groups = []
+    for instrument in instruments:
+        scenes = [dataset_scene(instrument, kind, SIZE, 0, instrument.name, n) for n, kind in enumerate(KINDS)]
+        pool = Pool([instrument], backend, workers)
+        groups.append((pool, prepare(instrument.name, pool, scenes, Store(arguments.out))))
+
+    print("| Method | Images per second | Instrument, dB | Frame, dB |\n|---|---|---|---|")
+    ours = measure("surgikey", layered, groups, workers)
+    our_level_db = np.array([ours.psnr_db[:, 0].mean(), REQUIRED_DB[1]])
+    measure("Plain, 1 sample (loads the textures)", plain(1, "none"), groups, workers)
+    rivals = [measure("Plain, adaptive to 32 samples", plain(32, "none", noise_threshold=0.2), groups, workers)]
+    for denoiser in ("fast", "balanced", "high", "none"):
+        for samples in LADDER:
+            rivals.append(
+                measure(f"Plain, {samples} samples, denoiser {denoiser}", plain(samples, denoiser), groups, workers)
+            )
+            good = [rival.images_per_second for rival in rivals if rival.reaches(our_level_db)]
+            if rivals[-1].images_per_second <= max(good, default=0) or rivals[-1].reaches(our_level_db):
+                break
+    for pool, _ in groups:
+        pool.close()
+    print(stock_blenderproc(groups[0][1][0]), end="\n\n")
+
+    for instrument, psnr_db in zip(instruments, ours.psnr_db.reshape(-1, len(KINDS), 2).mean(axis=1), strict=True):
+        print("surgikey on {}: {:.1f} dB on the instrument, {:.1f} dB on the frame".format(instrument.name, *psnr_db))
+    for level, level_db in (("the required quality", REQUIRED_DB), ("surgikey's quality", our_level_db)):
+        best = max((rival for rival in rivals if rival.reaches(level_db)), key=lambda rival: rival.images_per_second)
+        print(f"{ours.images_per_second / best.images_per_second:.1f} times the fastest at {level}: {best.name}")
+    if not ours.reaches(REQUIRED_DB):
+        sys.exit(f"surgikey is below the required {REQUIRED_DB} dB")
+
+
+if __name__ == "__main__":
+    main()
