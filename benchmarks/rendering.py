@@ -11,6 +11,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from itertools import product
 from pathlib import Path
 
 import cv2
@@ -39,7 +40,8 @@ KINDS = ("varied", "fixed", "varied", "varied")
 REQUIRED_DB = (29, 35)
 REFERENCE_SAMPLES = (128, 1024)
 """Over the whole frame, and around the instrument. References are not denoised."""
-LADDER = (3, 4, 5, 6, 7, 8, 10, 12, 16, 24, 32)
+LADDER = (1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 24, 32)
+DENOISERS = [*product(("balanced", "fast", "high"), (False, True)), ("none", False)]
 Method = Callable[[Worker, Scene], np.ndarray]
 
 
@@ -151,14 +153,14 @@ def main() -> None:
     ours = measure("surgikey", layered, groups, workers)
     our_level_db = np.array([ours.psnr_db[:, 0].mean(), REQUIRED_DB[1]])
     measure("Plain, 1 sample (loads the textures)", plain(1, "none"), groups, workers)
+    measure("Plain, 32 samples, as surgikey renders on a GPU", plain(32, "none"), groups, workers)
     rivals = [measure("Plain, adaptive to 32 samples", plain(32, "none", noise_threshold=0.2), groups, workers)]
-    for denoiser in ("fast", "balanced", "high", "none"):
+    for denoiser, guided in DENOISERS:
         for samples in LADDER:
-            rivals.append(
-                measure(f"Plain, {samples} samples, denoiser {denoiser}", plain(samples, denoiser), groups, workers)
-            )
+            name = f"Plain, {samples} samples, denoiser {denoiser}{', guided' if guided else ''}"
+            rivals.append(measure(name, plain(samples, denoiser, guided=guided), groups, workers))
             good = [rival.images_per_second for rival in rivals if rival.reaches(our_level_db)]
-            if rivals[-1].images_per_second <= max(good, default=0) or rivals[-1].reaches(our_level_db):
+            if rivals[-1].images_per_second <= max(good, default=0):
                 break
     for pool, _ in groups:
         pool.close()

@@ -27,7 +27,7 @@ def configure(threads: int) -> None:
     # Light that steel throws onto the ground is too faint to see, yet is the noisiest path in the scene.
     scene.cycles.caustics_reflective = scene.cycles.caustics_refractive = False
     scene.cycles.denoiser = "OPENIMAGEDENOISE"
-    scene.cycles.denoising_prefilter = "NONE"
+    scene.cycles.denoising_prefilter = "FAST"
     scene.world.cycles.sampling_method = "NONE"
 
 
@@ -40,6 +40,7 @@ def render(layer: Layer, noise_seed: int) -> np.ndarray:
     scene.cycles.use_denoising = layer.denoiser != "none"
     if layer.denoiser != "none":
         scene.cycles.denoising_quality = layer.denoiser.upper()
+        scene.cycles.denoising_input_passes = "RGB_ALBEDO_NORMAL" if layer.guided else "RGB"
     scene.render.use_border = layer.window is not None
     if layer.window:
         # Blender counts rows from the bottom and rounds down; the quarter keeps rounding errors off the edge.

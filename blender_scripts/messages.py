@@ -32,6 +32,8 @@ class Layer:
     samples: int
     denoiser: Literal["none", "fast", "balanced", "high"]
     window: Window | None = None
+    guided: bool = False
+    """Whether the denoiser also sees albedo and normals. That saves a texture, but on steel it keeps the speckle."""
     noise_threshold: float = 0.0
     """Above zero, Cycles stops early in pixels whose noise is below this."""
 

@@ -5,6 +5,7 @@ import bpy
 if __name__ == "__main__":
     preferences = bpy.context.preferences.addons["cycles"].preferences
     built_in = {name for name, *_ in preferences.get_device_types(bpy.context)}
-    gpus = (name for name in ("OPTIX", "CUDA", "METAL", "HIP") if name in built_in)
+    # OptiX is left out: in scenes this small it was slower than CUDA, and it always has kernels to compile first.
+    gpus = (name for name in ("CUDA", "METAL", "HIP") if name in built_in)
     found = (name for name in gpus if any(each.type == name for each in preferences.get_devices_for_type(name)))
     print("backend", next(found, "CPU"), flush=True)

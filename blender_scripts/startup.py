@@ -9,6 +9,8 @@ import tempfile
 import bpy
 
 os.environ["OUTSIDE_OF_THE_INTERNAL_BLENDER_PYTHON_ENVIRONMENT_BUT_IN_RUN_SCRIPT"] = "1"
+# BlenderProc imports GitPython, which otherwise fails on a machine without git.
+os.environ["GIT_PYTHON_REFRESH"] = "quiet"
 
 from blenderproc.python.camera import CameraUtility as camera
 from blenderproc.python.renderer import RendererUtility as renderer

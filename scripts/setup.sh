@@ -1,6 +1,7 @@
 #!/bin/sh
 # Make .venv from the pinned versions, and see that Blender starts in it. Run from the top of the checkout.
 set -eu
+export DEBIAN_FRONTEND=noninteractive
 
 say() { echo "setup: $*" >&2; }
 has() { command -v "$1" >/dev/null 2>&1; }
@@ -22,10 +23,19 @@ find_uv() {
     fi
 }
 
-make_venv() {
+venv_from_a_python_here() {
     for python in python3.11 python3 python "${PYENV_ROOT:-${HOME:-}/.pyenv}"/versions/3.11*/bin/python; do
         if is_311 "$python" && "$python" -m venv --clear .venv >/dev/null 2>&1; then return; fi
     done
+    return 1
+}
+
+make_venv() {
+    venv_from_a_python_here && return
+    # Debian and Ubuntu ship Python without venv and pip.
+    if ! has uv && has apt-get && as_root apt-get update -qq && as_root apt-get install -y python3-venv python3-pip; then
+        venv_from_a_python_here && return
+    fi
     if uv=$(find_uv) && "$uv" venv --clear --seed --python 3.11 .venv; then return; fi
     say "Blender's wheel needs Python 3.11, and there is none here that can make a virtual environment."
     say "Install Python 3.11 with its venv module, or install uv (https://docs.astral.sh/uv/), and run make again."

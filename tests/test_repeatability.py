@@ -1,10 +1,12 @@
 import json
+import signal
 import subprocess
 import sys
 import time
 from pathlib import Path
 
 import psutil
+import pytest
 
 from surgikey import api
 
@@ -24,13 +26,18 @@ def command(out, workers):
     return [sys.executable, "-m", "surgikey", "dataset", "scissors", "--json", *options]
 
 
-def kill_when(arguments, out, pattern):
-    """Kill the command as soon as it has written such a file, and see that its workers follow it."""
-    process = psutil.Popen(arguments, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+def wait_for(process, out, pattern):
+    """The process's children, once it has written such a file."""
     while not any(out.glob(pattern)):
         assert process.poll() is None
         time.sleep(0.002)
-    workers = process.children()
+    return process.children()
+
+
+def kill_when(arguments, out, pattern):
+    """Kill the command as soon as it has written such a file, and see that its workers follow it."""
+    process = psutil.Popen(arguments, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    workers = wait_for(process, out, pattern)
     process.kill()
     process.wait()
     _, alive = psutil.wait_procs(workers, timeout=5)
@@ -49,6 +56,15 @@ def test_killed_runs_with_any_number_of_workers_end_with_the_same_bytes(dataset,
     assert (resumed / "images/train/000002.png").stat().st_mtime_ns == written
     assert "resuming" in last.stderr and "Reused" in last.stderr
     assert not any(tmp_path.glob("*/*.partial"))
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+def test_an_interrupt_ends_the_run_and_its_workers_without_a_traceback(tmp_path):
+    process = psutil.Popen([*command(tmp_path, 2), "--set=features.scenes=999"], stderr=subprocess.PIPE, text=True)
+    workers = wait_for(process, tmp_path, "renders/*/images/*/0*.png")
+    process.send_signal(signal.SIGINT)
+    assert "Traceback" not in process.communicate(timeout=30)[1] and process.returncode == 130
+    assert workers and not any(worker.is_running() for worker in workers)
 
 
 def test_another_seed_gives_other_images(dataset, smoke, tmp_path):

@@ -145,7 +145,13 @@ def _start(
         load_checkpoint(settings.train.weights)
     progress.note(f"{instrument.name}: {instrument.length_mm:.1f} mm long (file read in {instrument.units})")
     store = Store(Path(out).expanduser().absolute(), progress.note)
-    with closing(Pool([instrument], choose_backend(chosen_device), workers)) as pool:
+    backend = choose_backend(chosen_device)
+    if backend.on_gpu:
+        progress.note(
+            f"Rendering on the GPU ({backend.name}). On a recent card Blender first compiles its kernels, once, "
+            "which can take over ten minutes; --device cpu starts at once."
+        )
+    with closing(Pool([instrument], backend, workers)) as pool:
         yield Run(instrument, int(nkp), detector.lower(), settings, store, pool, chosen_device, progress)
 
 

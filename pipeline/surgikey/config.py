@@ -62,7 +62,7 @@ class SceneSettings(Record):
 
 class RenderSettings(Record):
     samples: int = Field(default=8, ge=1, le=4096)
-    """Paths traced for each pixel of the instrument, before denoising."""
+    """Paths traced for each pixel of the instrument, before denoising. A GPU traces four times as many instead."""
 
 
 class TrainSettings(Record):

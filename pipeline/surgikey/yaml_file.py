@@ -31,9 +31,9 @@ class _Loader(yaml.SafeLoader):
 
 
 # No setting is a switch, and as booleans "yes" would pass for 1 and a part called "No" would lose its name.
-_Loader.add_constructor("tag:yaml.org,2002:bool", _Loader.construct_yaml_str)
+_Loader.add_constructor("tag:yaml.org,2002:bool", lambda _, node: node.value)
 # YAML 1.1 reads 0100 as octal; as text it reaches pydantic, which reads it as a hundred.
-_Loader.add_constructor("tag:yaml.org,2002:int", _Loader.construct_yaml_str)
+_Loader.add_constructor("tag:yaml.org,2002:int", lambda _, node: node.value)
 
 
 def parse_yaml(text: str | bytes, source: str) -> Any:

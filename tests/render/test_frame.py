@@ -7,14 +7,13 @@ import pytest
 from manifold3d import CrossSection
 from matplotlib.path import Path
 
-from surgikey.blender_scripts.messages import Layer, Setup
+from surgikey.blender_scripts.messages import Setup
 from surgikey.config import Settings
 from surgikey.errors import RenderError
 from surgikey.geometry.camera import Camera
 from surgikey.render import worker_process
 from surgikey.render.frame import render_frame
-from surgikey.render.layers import blender_parts, shot_of
-from surgikey.render.sensor import develop
+from surgikey.render.layers import blender_parts
 from surgikey.render.worker_process import Worker
 from surgikey.scenes.look import FIXED_LOOK, Look, Steel
 from surgikey.scenes.sampling import dataset_scene
@@ -96,8 +95,7 @@ def test_image_and_mask_sit_within_a_tenth_of_a_pixel_of_the_projected_mesh(
 @pytest.mark.parametrize("kind", ["fixed", "varied"])
 def test_the_layers_add_up_to_a_plain_render(worker, scissors, kind):
     scene = dataset_scene(scissors, kind, (400, 320), 0, "test", 1)
-    whole = Layer("all", scene.camera.K, (400, 320), 64, "none")
-    plain = develop(worker.render(shot_of(scene, [whole]))[0][..., :3])
+    plain = render_frame(worker, scene, 16, whole=True).image
     frame = render_frame(worker, scene, 64)
     assert cv2.PSNR(frame.image, plain) > 38
     assert cv2.PSNR(frame.image[frame.mask > 0], plain[frame.mask > 0]) > 29

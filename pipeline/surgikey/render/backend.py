@@ -15,9 +15,13 @@ SYSTEM_LIBRARIES = "libx11-6 libxrender1 libxxf86vm1 libxfixes3 libxi6 libxkbcom
 @dataclass(frozen=True)
 class Backend:
     name: str
-    """Cycles' name for it: CPU, OPTIX, CUDA, METAL or HIP."""
+    """Cycles' name for it: CPU, CUDA, METAL or HIP."""
     gpu_index: int | None
     blender_version: str
+
+    @property
+    def on_gpu(self) -> bool:
+        return self.name != "CPU"
 
 
 def choose_backend(device: Device) -> Backend:

@@ -24,7 +24,7 @@ class Pool:
 
     def __init__(self, instruments: list[Instrument], backend: Backend, workers: int | None) -> None:
         cores = usable_cores()
-        count = workers or min(cores, MOST_CPU_WORKERS if backend.name == "CPU" else MOST_GPU_WORKERS)
+        count = workers or min(cores, MOST_GPU_WORKERS if backend.on_gpu else MOST_CPU_WORKERS)
         setup = Setup(blender_parts(instruments), backend.name, backend.gpu_index, -(-cores // count))
         self.backend = backend
         self._workers = [Worker(setup) for _ in range(count)]
@@ -34,11 +34,11 @@ class Pool:
             worker.stop()
 
     def run(self, task: Callable[[Worker, Job], None], jobs: Iterable[Job]) -> None:
-        """Do each job on whichever worker is free. A failure or an interruption lets only the jobs in hand finish."""
-        waiting, turn, stopping = iter(jobs), threading.Lock(), threading.Event()
+        """Do each job on whichever worker is free. A failure or an interruption ends all the workers for good."""
+        waiting, turn = iter(jobs), threading.Lock()
 
         def serve(worker: Worker) -> None:
-            while not stopping.is_set():
+            while True:
                 with turn:
                     job = next(waiting, None)
                 if job is None:
@@ -49,5 +49,7 @@ class Pool:
             try:
                 for future in as_completed([threads.submit(serve, worker) for worker in self._workers]):
                     future.result()
-            finally:
-                stopping.set()
+            except BaseException:
+                for worker in self._workers:
+                    worker.cancel()
+                raise

@@ -5,6 +5,7 @@ import pickle
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import CancelledError
 from contextlib import suppress
 from pathlib import Path
 
@@ -24,17 +25,26 @@ class Worker:
     def __init__(self, setup: Setup) -> None:
         self._setup = setup
         self._blender: _Blender | None = None
+        self._cancelled = False
 
     def render(self, shot: Shot) -> list[np.ndarray]:
         if self._blender and self._blender.shots >= SHOTS_PER_PROCESS:
             self.stop()
         for _ in range(ATTEMPTS):
+            if self._cancelled:
+                raise CancelledError
             self._blender = self._blender or _Blender(self._setup)
             try:
                 return self._blender.ask(shot)
             except (EOFError, OSError, pickle.UnpicklingError):
                 last_words = self.stop()
         raise RenderError(f"Blender failed {ATTEMPTS} times on one image:\n{last_words}")
+
+    def cancel(self) -> None:
+        """From another thread: break off the render in hand, and refuse any more."""
+        self._cancelled = True
+        if blender := self._blender:
+            blender.process.kill()
 
     def stop(self) -> str:
         """End the process, if there is one, and return the end of its log."""
@@ -51,7 +61,7 @@ class _Blender:
         # Blender's temporary files and preferences stay in there, apart from those of the user's own Blender.
         private = dict.fromkeys(("TMPDIR", "TEMP", "TMP", "BLENDER_USER_RESOURCES"), self._folder.name)
         with self._log.open("wb") as log:
-            self._process = subprocess.Popen(
+            self.process = subprocess.Popen(
                 [sys.executable, "-P", "-m", "surgikey.blender_scripts.worker"],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
@@ -60,17 +70,17 @@ class _Blender:
             )
 
     def ask(self, shot: Shot) -> list[np.ndarray]:
-        assert self._process.stdin and self._process.stdout
+        assert self.process.stdin and self.process.stdout
         for message in [shot] if self.shots else [self._setup, shot]:
-            pickle.dump(message, self._process.stdin)
-        self._process.stdin.flush()
+            pickle.dump(message, self.process.stdin)
+        self.process.stdin.flush()
         self.shots += 1
-        return pickle.load(self._process.stdout)
+        return pickle.load(self.process.stdout)
 
     def end(self) -> str:
-        self._process.kill()
+        self.process.kill()
         with suppress(OSError):
-            self._process.communicate()
+            self.process.communicate()
         lines = self._log.read_text(errors="replace").splitlines()[-12:]
         self._folder.cleanup()
-        return "\n".join([*lines, f"(exit status {self._process.wait()})"])
+        return "\n".join([*lines, f"(exit status {self.process.wait()})"])

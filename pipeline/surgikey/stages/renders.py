@@ -36,7 +36,7 @@ def _renders(run: Run, split: str, count: int, recipe: dict, scene_of: Callable[
 
     def build(folder: Path) -> None:
         def render(worker: Worker, index: int) -> None:
-            frame, image = render_frame(worker, scene_of(index), samples), image_path(split, index)
+            frame, image = render_frame(worker, scene_of(index), samples, backend.on_gpu), image_path(split, index)
             # The image comes last, since a resumed run takes it to mean that both are there.
             write_png(folder / mask_path(image), frame.mask)
             write_png(folder / image, frame.image)
