@@ -1,7 +1,11 @@
+import re
+from pathlib import Path
+
 import pytest
 
 from surgikey.config import PRESETS, Settings, load_settings
 from surgikey.errors import InputError
+from surgikey.yaml_file import dotted_keys
 
 
 def test_presets_have_the_published_counts():
@@ -49,3 +53,8 @@ def test_a_mistake_names_the_file_and_the_cause(tmp_path, text, message):
     (tmp_path / "a.yaml").write_text(text)
     with pytest.raises(InputError, match=f"a.yaml.*{message}"):
         load_settings(tmp_path / "a.yaml")
+
+
+def test_the_manual_lists_every_setting():
+    manual = (Path(__file__).parents[1] / "docs/settings.md").read_text("utf-8")
+    assert re.findall(r"^\| `(\S+)` \|.*\|.*\|.*\|$", manual, re.MULTILINE) == dotted_keys(Settings)

@@ -55,7 +55,10 @@ class Surface:
 
 def sample_surface(instrument: Instrument) -> Surface:
     mesh = instrument.mesh
-    points_mm, faces = trimesh.sample.sample_surface_even(mesh, SAMPLES, seed=0)
+    # Three times too many random points, thinned at this distance, leave about the number wanted.
+    crowd_mm, faces = trimesh.sample.sample_surface(mesh, 3 * SAMPLES, seed=0)
+    points_mm, kept = trimesh.points.remove_close(crowd_mm, np.sqrt(mesh.area / (3 * SAMPLES)))
+    points_mm, faces = points_mm[:SAMPLES], faces[kept][:SAMPLES]
     outside = _exposure(instrument, points_mm) >= LEAST_EXPOSURE
     corners = instrument.faces
     links = (np.ones(2 * len(corners)), (np.tile(corners[:, 0], 2), corners[:, 1:].T.ravel()))

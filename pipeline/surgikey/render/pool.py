@@ -13,7 +13,7 @@ from surgikey.render.layers import blender_parts
 from surgikey.render.worker_process import Worker
 
 # Layers are too small for Cycles to spread well over threads, so a process for each core is fastest. The limits keep
-# memory modest: each process takes about 0.6 GB, and its own copy of the scene on a GPU.
+# memory modest: each process takes about 0.5 GB, and its own copy of the scene on a GPU.
 MOST_CPU_WORKERS = 8
 MOST_GPU_WORKERS = 4
 Job = TypeVar("Job")
