@@ -63,7 +63,7 @@ install_blender_libraries() {
 if ! is_311 .venv/bin/python || ! .venv/bin/python -m pip --version >/dev/null 2>&1; then make_venv; fi
 say "installing the pinned packages into .venv (about 7 GB; the first time takes a few minutes)"
 .venv/bin/python -m pip install --quiet --disable-pip-version-check --no-deps -r requirements.lock
-.venv/bin/python -m pip install --quiet --disable-pip-version-check --no-deps -e .
+.venv/bin/python -m pip install --quiet --disable-pip-version-check --no-deps --no-build-isolation -e .
 if ! .venv/bin/python -c 'import bpy' 2>/dev/null; then
     install_blender_libraries
     .venv/bin/python -c 'import bpy'

@@ -1,13 +1,12 @@
 """Pick the most often detected point of each region."""
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from surgikey.keypoints.frequency import FrequencyMap
 from surgikey.keypoints.keypoint_set import Keypoints
 from surgikey.keypoints.partition import Partition
 
-# The least distance between picks, as a share of the usual distance between neighbouring regions' centres.
+# The least distance between picks, as a share of that between as many evenly spread points.
 APART = 0.6
 
 
@@ -19,9 +18,9 @@ def select_keypoints(frequency_map: FrequencyMap, partition: Partition, name: st
     """
     points_mm, frequency = frequency_map.surface.points_mm, frequency_map.frequency
     centres_mm = points_mm[partition.centres]
-    spacing_mm = APART * np.median(KDTree(centres_mm).query(centres_mm, 2)[0][:, 1])
     members = [np.flatnonzero(partition.regions == region) for region in range(len(centres_mm))]
     places_mm = points_mm @ axes.T
+    spacing_mm = APART * _even_spacing(places_mm, len(members))
     clearance_mm = np.full(len(points_mm), np.inf)
     chosen = []
     for region in np.argsort([-frequency[samples].max() for samples in members], kind="stable"):
@@ -32,3 +31,11 @@ def select_keypoints(frequency_map: FrequencyMap, partition: Partition, name: st
         clearance_mm = np.minimum(clearance_mm, np.linalg.norm(places_mm - places_mm[chosen[-1]], axis=1))
     picks = np.array(chosen)[np.argsort(places_mm[chosen, 0], kind="stable")]
     return Keypoints(name, points_mm[picks], frequency_map.surface.parts[picks], frequency[picks])
+
+
+def _even_spacing(points: np.ndarray, count: int) -> float:
+    """The least distance among `count` points chosen by farthest-point sampling."""
+    distances = np.linalg.norm(points - points[points[:, 0].argmin()], axis=1)
+    for _ in range(count - 2):
+        distances = np.minimum(distances, np.linalg.norm(points - points[distances.argmax()], axis=1))
+    return float(distances.max())
