@@ -41,7 +41,8 @@ REQUIRED_DB = (29, 35)
 REFERENCE_SAMPLES = (128, 1024)
 """Over the whole frame, and around the instrument. References are not denoised."""
 LADDER = (1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 24, 32)
-DENOISERS = [*product(("balanced", "fast", "high"), (False, True)), ("none", False)]
+# Without the slow, accurate prefilter, "high" has the quality and speed of "balanced".
+DENOISERS = [*product(("balanced", "fast"), (False, True)), ("none", False)]
 Method = Callable[[Worker, Scene], np.ndarray]
 
 
@@ -79,8 +80,8 @@ def plain(samples: int, denoiser: str, **options: object) -> Method:
     )
 
 
-def layered(worker: Worker, scene: Scene) -> np.ndarray:
-    return render_frame(worker, scene, Settings().render.samples).image
+def layered(samples: int) -> Method:
+    return lambda worker, scene: render_frame(worker, scene, samples).image
 
 
 def converged(worker: Worker, scene: Scene) -> np.ndarray:
@@ -150,7 +151,9 @@ def main() -> None:
         groups.append((pool, prepare(instrument.name, pool, scenes, Store(arguments.out))))
 
     print("| Method | Images per second | Instrument, dB | Frame, dB |\n|---|---|---|---|")
-    ours = measure("surgikey", layered, groups, workers)
+    ours = measure("surgikey", layered(Settings().render.samples), groups, workers)
+    for samples in (2, 3, 4):
+        measure(f"surgikey, render.samples={samples}", layered(samples), groups, workers)
     our_level_db = np.array([ours.psnr_db[:, 0].mean(), REQUIRED_DB[1]])
     measure("Plain, 1 sample (loads the textures)", plain(1, "none"), groups, workers)
     measure("Plain, 32 samples, as surgikey renders on a GPU", plain(32, "none"), groups, workers)
