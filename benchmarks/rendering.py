@@ -17,7 +17,6 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from surgikey.blender_scripts.messages import Layer
 from surgikey.config import Settings
 from surgikey.devices import Device, usable_cores
 from surgikey.geometry.description import BUNDLED, load_instrument
@@ -25,7 +24,7 @@ from surgikey.geometry.footprint import footprint
 from surgikey.media import read_image, write_png
 from surgikey.render.backend import choose_backend
 from surgikey.render.frame import FILTER_REACH_PX, render_frame
-from surgikey.render.layers import blender_parts, shot_of
+from surgikey.render.layers import blender_parts, shot_of, whole_layer
 from surgikey.render.pool import Pool
 from surgikey.render.sensor import develop
 from surgikey.render.windows import cover
@@ -70,23 +69,22 @@ class Result:
         return "| {} | {:.3f} | {:.1f} | {:.1f} |".format(self.name, self.images_per_second, *self.psnr_db.mean(axis=0))
 
 
-def whole(scene: Scene, samples: int, denoiser: str = "none", **options: object) -> Layer:
-    return Layer("all", scene.camera.K, SIZE, samples, denoiser, **options)
-
-
 def plain(samples: int, denoiser: str, **options: object) -> Method:
-    return lambda worker, scene: develop(
-        worker.render(shot_of(scene, [whole(scene, samples, denoiser, **options)]))[0][..., :3]
-    )
+    def render(worker: Worker, scene: Scene) -> np.ndarray:
+        layer = replace(whole_layer(scene, samples), denoiser=denoiser, **options)
+        return develop(worker.render(shot_of(scene, [layer]))[0][..., :3])
+
+    return render
 
 
-def layered(samples: int) -> Method:
-    return lambda worker, scene: render_frame(worker, scene, samples).image
+def product_frame(samples: int, whole: bool = False) -> Method:
+    return lambda worker, scene: render_frame(worker, scene, samples, whole).image
 
 
 def converged(worker: Worker, scene: Scene) -> np.ndarray:
     windows = cover(footprint(scene.camera, scene.instances, FILTER_REACH_PX), 500)
-    layers = [whole(scene, REFERENCE_SAMPLES[0]), *(whole(scene, REFERENCE_SAMPLES[1], window=w) for w in windows)]
+    sparse, dense = (whole_layer(scene, samples) for samples in REFERENCE_SAMPLES)
+    layers = [sparse, *(replace(dense, window=window) for window in windows)]
     image, *patches = worker.render(shot_of(replace(scene, noise_seed=scene.noise_seed ^ 1), layers))
     for (left, top, right, bottom), patch in zip(windows, patches, strict=True):
         image[top:bottom, left:right] = patch
@@ -129,7 +127,7 @@ def stock_blenderproc(case: Case) -> Result:
     parts = blender_parts([case.scene.instances[0].instrument])
     with tempfile.TemporaryDirectory() as folder:
         request, answer = Path(folder, "request"), Path(folder, "answer.npz")
-        request.write_bytes(pickle.dumps((parts, shot_of(case.scene, [whole(case.scene, 0)]))))
+        request.write_bytes(pickle.dumps((parts, shot_of(case.scene, [whole_layer(case.scene, 0)]))))
         script = Path(__file__).with_name("stock_blenderproc.py")
         subprocess.run([sys.executable, script, request, answer], check=True, stdout=subprocess.DEVNULL)
         with np.load(answer) as stock:
@@ -151,12 +149,14 @@ def main() -> None:
         groups.append((pool, prepare(instrument.name, pool, scenes, Store(arguments.out))))
 
     print("| Method | Images per second | Instrument, dB | Frame, dB |\n|---|---|---|---|")
-    ours = measure("surgikey", layered(Settings().render.samples), groups, workers)
+    ours = measure("surgikey", product_frame(Settings().render.samples), groups, workers)
     for samples in (2, 3, 4):
-        measure(f"surgikey, render.samples={samples}", layered(samples), groups, workers)
+        measure(f"surgikey, render.samples={samples}", product_frame(samples), groups, workers)
     our_level_db = np.array([ours.psnr_db[:, 0].mean(), REQUIRED_DB[1]])
     measure("Plain, 1 sample (loads the textures)", plain(1, "none"), groups, workers)
-    measure("Plain, 32 samples, as surgikey renders on a GPU", plain(32, "none"), groups, workers)
+    measure(
+        "Plain, as surgikey renders on a GPU", product_frame(Settings().render.samples, whole=True), groups, workers
+    )
     rivals = [measure("Plain, adaptive to 32 samples", plain(32, "none", noise_threshold=0.2), groups, workers)]
     for denoiser, guided in DENOISERS:
         for samples in LADDER:

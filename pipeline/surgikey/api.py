@@ -87,7 +87,7 @@ def evaluate(instrument: str | Path, **options: Unpack[Options]) -> Evaluation:
         epe_p95_px=score["p95_px"],
         epe_per_keypoint_px=score["per_keypoint_px"],
         detected=score["detected"],
-        errors=folder / "errors.csv",
+        errors=folder / evaluate_stage.ERRORS,
     )
 
 

@@ -6,6 +6,8 @@ import numpy as np
 
 from surgikey.geometry.instrument import Instrument
 
+PLY_NAME = "model.ply"
+
 
 def write_ply(path: Path, instrument: Instrument) -> None:
     mesh = instrument.mesh.copy()

@@ -3,6 +3,7 @@
 CAD meshes mix huge and tiny triangles, so counts and regions live on these samples and not on vertices.
 """
 
+import logging
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,6 +23,9 @@ OUTLOOKS = 48
 LEAST_EXPOSURE = 0.15
 # A piece of the mesh with this share of the surface is a blade or an arm; a smaller one, a screw or a loose patch.
 MAJOR_BODY = 0.1
+
+# Without a handler, Python prints trimesh's warning that it placed a few samples too few, which does no harm.
+logging.getLogger("trimesh").addHandler(logging.NullHandler())
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,10 +59,7 @@ class Surface:
 
 def sample_surface(instrument: Instrument) -> Surface:
     mesh = instrument.mesh
-    # Three times too many random points, thinned at this distance, leave about the number wanted.
-    crowd_mm, faces = trimesh.sample.sample_surface(mesh, 3 * SAMPLES, seed=0)
-    points_mm, kept = trimesh.points.remove_close(crowd_mm, np.sqrt(mesh.area / (3 * SAMPLES)))
-    points_mm, faces = points_mm[:SAMPLES], faces[kept][:SAMPLES]
+    points_mm, faces = trimesh.sample.sample_surface_even(mesh, SAMPLES, seed=0)
     outside = _exposure(instrument, points_mm) >= LEAST_EXPOSURE
     corners = instrument.faces
     links = (np.ones(2 * len(corners)), (np.tile(corners[:, 0], 2), corners[:, 1:].T.ravel()))

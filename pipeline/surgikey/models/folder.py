@@ -10,6 +10,7 @@ from surgikey.store import read_versioned, write_json
 
 FORMAT = 1
 CARD = "model.json"
+CHECKPOINT = "best.pt"
 
 
 @dataclass(frozen=True)
@@ -25,10 +26,10 @@ def write_card(folder: Path, recipe: str, input_px: int) -> None:
 
 def read_model_folder(path: Path) -> ModelFolder:
     """`path` is the folder, or the checkpoint in it."""
-    folder = path.parent if path.name == "best.pt" else path
+    folder = path.parent if path.name == CHECKPOINT else path
     if not (folder / CARD).is_file():
         raise InputError(f"{path} is not a model folder: `surgikey train` makes one, with {CARD} in it")
     card = read_versioned(folder / CARD, FORMAT)
     return ModelFolder(
-        folder / "best.pt", card["input_px"], keypoint_set.read_keypoints(folder / keypoint_set.FILE_NAME)
+        folder / CHECKPOINT, card["input_px"], keypoint_set.read_keypoints(folder / keypoint_set.FILE_NAME)
     )

@@ -10,6 +10,7 @@ import torch
 from surgikey.config import TrainSettings
 from surgikey.devices import Device, usable_cores
 from surgikey.models.door import PoseTrainer, contained, load_checkpoint, torch_device
+from surgikey.models.folder import CHECKPOINT
 from surgikey.progress import Progress
 from surgikey.store import share
 
@@ -60,7 +61,7 @@ def train_stock(
         with progress.task("Training", settings.epochs * -(-images // settings.batch)) as advance:
             trainer.add_callback("on_train_batch_end", lambda _: advance())
             trainer.train()
-    _publish(trainer.best, folder / "best.pt")
+    _publish(trainer.best, folder / CHECKPOINT)
     shutil.copyfile(trainer.csv, folder / "training.csv")
 
 

@@ -4,10 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from surgikey.blender_scripts.messages import Layer
 from surgikey.geometry.footprint import footprint
 from surgikey.geometry.rays import cast
-from surgikey.render.layers import composite, plan_layers, shot_of
+from surgikey.render.layers import composite, plan_layers, shot_of, whole_layer
 from surgikey.render.sensor import develop
 from surgikey.render.worker_process import Worker
 from surgikey.scenes.scene import Scene
@@ -31,7 +30,7 @@ def render_frame(worker: Worker, scene: Scene, samples: int, whole: bool = False
     camera = scene.camera
     near = footprint(camera, scene.instances, FILTER_REACH_PX)
     if whole:
-        layer = Layer("all", camera.K, (camera.width, camera.height), SAMPLES_FOR_A_DENOISER * samples, "none")
+        layer = whole_layer(scene, SAMPLES_FOR_A_DENOISER * samples)
         linear = worker.render(shot_of(scene, [layer]))[0][..., :3]
     else:
         layers = plan_layers(scene, near, samples)

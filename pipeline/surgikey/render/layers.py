@@ -13,7 +13,7 @@ from surgikey.render.windows import cover
 from surgikey.scenes.patterns import pattern_tile
 from surgikey.scenes.scene import Scene
 
-# Doubling either of these gains under 1 dB on the whole frame.
+# At this size, twice the samples gain about 0.5 dB on the whole frame.
 GROUND_SIDE_PX = 160
 GROUND_SAMPLES = 2
 # One more render call takes about as long as tracing and denoising this many empty pixels.
@@ -37,6 +37,11 @@ def shot_of(scene: Scene, layers: list[Layer]) -> Shot:
     camera_pose = to_ground.copy()
     camera_pose[:3, :3] /= np.linalg.norm(camera_pose[:3, 0])
     return Shot(scene.look, camera_pose, np.array(poses), scene.noise_seed, layers)
+
+
+def whole_layer(scene: Scene, samples: int) -> Layer:
+    """The plain way: everything in one render, not denoised."""
+    return Layer("all", scene.camera.K, (scene.camera.width, scene.camera.height), samples, "none")
 
 
 def plan_layers(scene: Scene, near: np.ndarray, samples: int) -> list[Layer]:

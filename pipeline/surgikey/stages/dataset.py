@@ -5,7 +5,7 @@ from pathlib import Path
 
 from surgikey.dataset import contact_sheet, yolo
 from surgikey.dataset.labels import SPLITS, labelled_images
-from surgikey.dataset.mesh_ply import write_ply
+from surgikey.dataset.mesh_ply import PLY_NAME, write_ply
 from surgikey.dataset.truth import mask_path, truth_path
 from surgikey.keypoints.keypoint_set import FILE_NAME, read_keypoints
 from surgikey.media import read_image, write_png
@@ -23,7 +23,7 @@ def dataset(run: Run, keypoints_folder: Path) -> Path:
     def build(folder: Path) -> None:
         classes, keypoints = [run.instrument], read_keypoints(keypoints_folder / FILE_NAME)
         share(keypoints_folder / FILE_NAME, folder / FILE_NAME)
-        write_ply(folder / "model.ply", run.instrument)
+        write_ply(folder / PLY_NAME, run.instrument)
         yolo.write_data_yaml(folder, keypoints)
         with run.progress.task("Labelling", sum(getattr(run.settings.dataset, split) for split in SPLITS)) as advance:
             for split, source in renders.items():

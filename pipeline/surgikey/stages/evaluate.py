@@ -17,6 +17,7 @@ from surgikey.table import write_csv
 
 VERSION = 1
 SCORE = "score.json"
+ERRORS = "errors.csv"
 PICTURE = "predictions.png"
 
 
@@ -47,7 +48,7 @@ def evaluate(run: Run, dataset: Path, model_path: Path) -> Path:
             for point, error_px in enumerate(errors)
             if np.isfinite(error_px)
         )
-        write_csv(folder / "errors.csv", ["image", "point", "detected", "error_px"], rows)
+        write_csv(folder / ERRORS, ["image", "point", "detected", "error_px"], rows)
         write_png(folder / PICTURE, contact_sheet.contact_sheet(cells))
 
     # Training again need not give the same weights, so the folder's name does not stand for them.

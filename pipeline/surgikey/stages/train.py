@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from surgikey.dataset.mesh_ply import PLY_NAME
 from surgikey.keypoints.keypoint_set import FILE_NAME
 from surgikey.models.folder import write_card
 from surgikey.stages.run import Run
@@ -19,7 +20,7 @@ def train(run: Run, dataset: Path) -> Path:
         input_px = input_size(run.settings.dataset.size)
         train_stock(dataset, folder, folder / SCRATCH, settings, input_px, seed, run.device, run.progress)
         write_card(folder, settings.recipe, input_px)
-        for name in (FILE_NAME, "model.ply"):
+        for name in (FILE_NAME, PLY_NAME):
             share(dataset / name, folder / name)
 
     weights = settings.weights and file_hash(settings.weights)
