@@ -13,11 +13,11 @@ export INSTRUMENT NKP DETECTOR CONFIG OUT_DIR
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: help setup keypoints dataset train evaluate test lint bench lock
+.PHONY: help setup demo keypoints dataset train evaluate test lint bench lock
 
 help:
 	@echo "make keypoints|dataset|train|evaluate INSTRUMENT=scissors NKP=15 [DETECTOR=sift] [CONFIG=quick] [OUT_DIR=runs]"
-	@echo "make setup|test|lint|bench|lock"
+	@echo "make demo|setup|test|lint|bench|lock"
 
 setup: $(READY)
 
@@ -27,6 +27,9 @@ $(READY): requirements.lock pyproject.toml scripts/setup.sh
 
 keypoints dataset train evaluate: $(READY)
 	@$(BIN)/surgikey $@ --nkp "$$NKP" --detector "$$DETECTOR" --config "$$CONFIG" --out "$$OUT_DIR" -- "$$INSTRUMENT"
+
+demo: CONFIG := demo
+demo: evaluate
 
 test: $(READY)
 	$(BIN)/pytest

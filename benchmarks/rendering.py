@@ -21,7 +21,7 @@ from surgikey.config import Settings
 from surgikey.devices import Device, usable_cores
 from surgikey.geometry.description import BUNDLED, load_instrument
 from surgikey.geometry.footprint import footprint
-from surgikey.media import read_image, write_png
+from surgikey.media import read_image, write_image
 from surgikey.render.backend import choose_backend
 from surgikey.render.frame import FILTER_REACH_PX, render_frame
 from surgikey.render.layers import blender_parts, shot_of, whole_layer
@@ -96,7 +96,7 @@ def prepare(name: str, pool: Pool, scenes: list[Scene], store: Store) -> list[Ca
 
     def build(folder: Path) -> None:
         print(f"Rendering references of {name}...", file=sys.stderr)
-        pool.run(lambda worker, n: write_png(folder / f"{n}.png", converged(worker, scenes[n])), range(len(scenes)))
+        pool.run(lambda worker, n: write_image(folder / f"{n}.png", converged(worker, scenes[n])), range(len(scenes)))
 
     shape = scenes[0].instances[0].instrument.shape_hash
     inputs = {"shape": shape, "scenes": [renders.VERSION, KINDS, SIZE], "samples": REFERENCE_SAMPLES}

@@ -33,6 +33,15 @@ def dataset(smoke):
 
 
 @pytest.fixture(scope="session")
+def learned(smoke):
+    """The evaluation of a tiny model that really finds the scissors."""
+    sizes = {"dataset": {"size": [192, 160], "train": 100, "val": 8, "test": 12}, "scene.kind": "fixed"}
+    return api.evaluate(
+        "scissors", nkp=8, **smoke | {"set": sizes | {"train": {"epochs": 50, "size": 96, "batch": 16}}}
+    )
+
+
+@pytest.fixture(scope="session")
 def outside_data():
     if "SURGIKEY_TEST_DATA" not in os.environ:
         pytest.skip("SURGIKEY_TEST_DATA is not set")

@@ -9,7 +9,7 @@ from surgikey.yaml_file import dotted_keys
 
 
 def test_presets_have_the_published_counts():
-    assert set(PRESETS) == {"default", "paper", "quick", "smoke"}
+    assert set(PRESETS) == {"default", "demo", "paper", "quick", "smoke"}
     assert load_settings("default") == Settings()
     paper = load_settings("paper")
     assert (paper.features.poses, paper.features.scenes, paper.scene.kind) == (10, 100, "fixed")

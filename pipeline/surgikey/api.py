@@ -10,21 +10,22 @@ from surgikey.config import load_settings
 from surgikey.devices import Device
 from surgikey.errors import InputError, choices_hint
 from surgikey.geometry.description import load_instrument
+from surgikey.geometry.symmetry import find_symmetry
 from surgikey.keypoints import keypoint_set
 from surgikey.keypoints.detectors import DETECTORS
-from surgikey.media import IMAGE_SUFFIXES, list_images, read_image
-from surgikey.models.folder import read_model_folder
+from surgikey.models.folder import ModelFolder, read_model_folder
+from surgikey.models.prediction import Predictor
 from surgikey.progress import Progress
 from surgikey.render.backend import choose_backend
 from surgikey.render.pool import Pool
-from surgikey.results import DatasetResult, Evaluation, Inspection, KeypointsResult, Prediction, TrainResult
+from surgikey.results import DatasetResult, Evaluation, Export, Inspection, KeypointsResult, Prediction, TrainResult
 from surgikey.stages import dataset as dataset_stage
 from surgikey.stages import evaluate as evaluate_stage
+from surgikey.stages import export as export_stage
 from surgikey.stages import keypoints as keypoints_stage
 from surgikey.stages import train as train_stage
 from surgikey.stages.run import Run
 from surgikey.store import Store, read_json
-from surgikey.table import write_csv
 
 NKP_RANGE = range(4, 101)
 WORKERS_RANGE = range(1, 257)
@@ -51,7 +52,9 @@ def inspect(
     found = load_instrument(instrument, load_settings(config, set).units)
     hinge = found.hinge.to_json() if found.hinge else None
     tip_mm = None if found.tip_mm is None else found.tip_mm.tolist()
-    return Inspection(found.name, found.length_mm, found.units, len(found.faces), hinge, tip_mm)
+    symmetry = find_symmetry(found)
+    turns = symmetry.kind, [axis.direction.round(6).tolist() for axis in symmetry.axes], symmetry.asymmetry_mm
+    return Inspection(found.name, found.length_mm, found.units, len(found.faces), *turns, hinge, tip_mm)
 
 
 def keypoints(instrument: str | Path, **options: Unpack[Options]) -> KeypointsResult:
@@ -81,7 +84,8 @@ def evaluate(instrument: str | Path, **options: Unpack[Options]) -> Evaluation:
     return Evaluation(
         **vars(replace(trained, pictures=[*trained.pictures, folder / evaluate_stage.PICTURE])),
         epe_px=score["mean_px"],
-        epe_plain_px=score["mean_px"],
+        epe_plain_px=score["plain_px"],
+        epe_yolo_px=score["yolo_px"],
         epe_median_px=score["median_px"],
         epe_std_px=score["std_px"],
         epe_p95_px=score["p95_px"],
@@ -92,29 +96,39 @@ def evaluate(instrument: str | Path, **options: Unpack[Options]) -> Evaluation:
 
 
 def predict(
-    model: str | Path, source: str | Path, *, csv: str | Path, device: str | int = "auto", progress: Progress = SILENT
+    model: str | Path,
+    source: str | Path,
+    *,
+    csv: str | Path | None = None,
+    draw: str | Path | None = None,
+    device: str | int = "auto",
+    progress: Progress = SILENT,
 ) -> Prediction:
-    """Find keypoints in an image, or in each image of a folder."""
-    model_folder, images = read_model_folder(Path(model).expanduser()), list_images(Path(source).expanduser())
-    target, chosen_device = Path(csv).expanduser(), Device.parse(device)
-    if target.suffix.lower() in IMAGE_SUFFIXES:
-        raise InputError(f"csv: {target} names an image, which would be overwritten; name a CSV file")
-    from surgikey.models.prediction import Predictor
+    """Find keypoints in an image, a folder of images or a video. `draw` is a file or folder for pictures of them."""
+    from surgikey.stages.predict import predict
 
-    find, counts = Predictor(model_folder, chosen_device), []
+    csv, draw = (None if path is None else Path(path).expanduser() for path in (csv, draw))
+    return predict(_model(model), Path(source).expanduser(), csv, draw, Device.parse(device), progress)
 
-    def rows() -> Iterator[tuple]:
-        with progress.task("Predicting", len(images)) as advance:
-            for path in images:
-                detections = find(read_image(path))
-                counts.append(len(detections))
-                for number, found in enumerate(detections):
-                    for point, ((x, y), score) in enumerate(zip(found.pixels, found.point_scores, strict=True)):
-                        yield path, 0, number, found.instrument, point, x, y, score
-                advance()
 
-    write_csv(target, ["source", "frame", "instance", "instrument", "point", "x", "y", "score"], rows())
-    return Prediction(target, len(images), sum(counts))
+def load(model: str | Path, *, device: str | int = "auto", refine: bool = True) -> Predictor:
+    """A model to call on NumPy images. Without `refine` it gives YOLO's own points."""
+    return Predictor(_model(model), Device.parse(device), refine)
+
+
+def export(model: str | Path, *, format: str = "onnx", out: str | Path = "runs", progress: Progress = SILENT) -> Export:
+    """Write a model in a form that runs without PyTorch."""
+    if format.lower() != "onnx":
+        raise InputError(f"unknown format '{format}'. {choices_hint(format, ['onnx'])}")
+    return Export(export_stage.export(_model(model), _store(out, progress)))
+
+
+def _model(path: str | Path) -> ModelFolder:
+    return read_model_folder(Path(path).expanduser())
+
+
+def _store(out: str | Path, progress: Progress) -> Store:
+    return Store(Path(out).expanduser().absolute(), progress.note)
 
 
 @contextmanager
@@ -140,11 +154,11 @@ def _start(
     settings, chosen_device = load_settings(config, set), Device.parse(device)
     instrument = load_instrument(source, settings.units)
     if settings.train.weights:
-        from surgikey.models.door import load_checkpoint
+        from surgikey.models.door import load_start
 
-        load_checkpoint(settings.train.weights)
+        load_start(settings.train.weights, settings.train.recipe)
     progress.note(f"{instrument.name}: {instrument.length_mm:.1f} mm long (file read in {instrument.units})")
-    store = Store(Path(out).expanduser().absolute(), progress.note)
+    store = _store(out, progress)
     backend = choose_backend(chosen_device)
     if backend.on_gpu:
         progress.note(

@@ -53,6 +53,8 @@ class DatasetSettings(Record):
     """Validation images, which pick the checkpoint."""
     test: ImageCount = 100
     """Test images, which only `evaluate` sees."""
+    symmetry: Literal["canonical", "ignore"] = "canonical"
+    """`canonical`: label the keypoints or their twins, whichever face the camera. `ignore`: always the keypoints."""
 
 
 class SceneSettings(Record):
@@ -66,12 +68,14 @@ class RenderSettings(Record):
 
 
 class TrainSettings(Record):
-    recipe: Literal["paper"] = "paper"
-    """`paper`: stock YOLO11n-pose training."""
-    epochs: int = Field(default=100, ge=1, le=10_000)
-    """Passes over the training images."""
+    recipe: Literal["precise", "paper"] = "precise"
+    """`precise`: a small YOLO11n-pose, then refinement. `paper`: stock YOLO11n-pose training."""
+    epochs: int | None = Field(default=None, ge=1, le=10_000)
+    """YOLO's passes over the training images; refinement is trained in proportion. Unset, the recipe decides."""
+    size: Side | None = None
+    """The longer side of YOLO's input, rounded up to a multiple of 32. Unset, the recipe decides."""
     batch: int = Field(default=16, ge=1, le=1024)
-    """Images in each training step."""
+    """Images in each of YOLO's training steps."""
     weights: Annotated[Path, AfterValidator(Path.expanduser)] | None = None
     """A YOLO pose checkpoint (`.pt`) to start from. Without one, training starts from scratch."""
 

@@ -19,10 +19,23 @@ def read_image(path: Path, grey: bool = False) -> np.ndarray:
     return image
 
 
-def write_png(path: Path, image: np.ndarray) -> None:
+def as_bgr(image: np.ndarray) -> np.ndarray:
+    """A caller's array as `read_image` would give it."""
+    image = np.asarray(image)
+    channels = 1 if image.ndim == 2 else image.shape[2] if image.ndim == 3 else 0
+    if image.dtype not in (np.uint8, np.uint16) or channels not in (1, 3, 4) or not image.size:
+        raise InputError(
+            "an image must be a uint8 or uint16 array of shape (height, width) or (height, width, 1, 3 or 4), "
+            f"not {image.dtype} of shape {image.shape}"
+        )
+    image = np.ascontiguousarray(image if image.dtype == np.uint8 else image >> 8, np.uint8)
+    return image if channels == 3 else cv2.cvtColor(image, cv2.COLOR_GRAY2BGR if channels == 1 else cv2.COLOR_BGRA2BGR)
+
+
+def write_image(path: Path, image: np.ndarray) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     with writing(path) as draft:
-        draft.write_bytes(cv2.imencode(".png", image)[1].tobytes())
+        draft.write_bytes(cv2.imencode(path.suffix, image)[1].tobytes())
 
 
 def list_images(source: Path) -> list[Path]:

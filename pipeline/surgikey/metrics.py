@@ -15,10 +15,20 @@ class ErrorSummary:
     """None for a keypoint that was never in the frame."""
 
 
-def point_errors(found: np.ndarray | None, true: np.ndarray, in_frame: np.ndarray, size: tuple[int, int]) -> np.ndarray:
-    """Errors (keypoints,) of one instance, NaN outside the frame. A miss is scored as every point at the centre."""
-    answer = (np.array(size) - 1) / 2 if found is None else found
-    return np.where(in_frame, np.linalg.norm(answer - true, axis=1), np.nan)
+def point_errors(found: np.ndarray | None, true: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    """Errors (..., keypoints) of one instance, NaN outside the frame. A miss is scored as every point at the centre."""
+    centre = (np.array(size) - 1) / 2
+    in_frame = (np.abs(true - centre) <= centre + 0.5).all(axis=-1)
+    return np.where(in_frame, np.linalg.norm((centre if found is None else found) - true, axis=-1), np.nan)
+
+
+def nearer_labelling(found: np.ndarray | None, labellings: np.ndarray, size: tuple[int, int]) -> int:
+    """Which of the labellings (labellings, keypoints, 2) is nearest: one choice for the whole instance."""
+    return int(np.ma.masked_invalid(point_errors(found, labellings, size)).mean(axis=1).argmin())
+
+
+def nearer_errors(found: np.ndarray | None, labellings: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    return point_errors(found, labellings[nearer_labelling(found, labellings, size)], size)
 
 
 def summarise(errors_px: np.ndarray) -> ErrorSummary:

@@ -11,6 +11,12 @@ class Inspection:
     units: str
     """The unit in which the file was read."""
     triangles: int
+    symmetry: str
+    """`none`, `half_turn` or `continuous`."""
+    symmetry_axes: list[list[float]]
+    """The direction of each half turn's axis, or of a round instrument's."""
+    asymmetry_mm: float
+    """The mean distance of the surface from itself after the half turn that fits best."""
     hinge: dict[str, list[float]] | None
     tip_mm: list[float] | None
 
@@ -36,9 +42,11 @@ class TrainResult(DatasetResult):
 @dataclass(frozen=True)
 class Evaluation(TrainResult):
     epe_px: float
-    """Mean error on the test split, with misses charged."""
+    """Mean error on the test split, against the nearer labelling of each instance, with misses charged."""
     epe_plain_px: float
     """The same against the labels as written; it equals `epe_px` for keypoints without twins."""
+    epe_yolo_px: float
+    """As `epe_px`, for YOLO without refinement."""
     epe_median_px: float
     epe_std_px: float
     epe_p95_px: float
@@ -50,6 +58,14 @@ class Evaluation(TrainResult):
 
 @dataclass(frozen=True)
 class Prediction:
-    csv: Path
+    csv: Path | None
     images: int
+    """Images, or frames of the video."""
     instances: int
+    drawn: Path | None
+
+
+@dataclass(frozen=True)
+class Export:
+    exported: Path
+    """A folder, which `predict` takes as a model."""

@@ -19,6 +19,7 @@ from filelock import FileLock, Timeout
 from surgikey.errors import InputError
 
 SCRATCH = ".scratch"
+RESUME = ".resume"
 
 
 @dataclass(frozen=True)
@@ -29,8 +30,8 @@ class Store:
     def folder(self, stage: str, label: str, inputs: Mapping[str, Any], build: Callable[[Path], None]) -> Path:
         """The finished folder for these inputs; `build` fills it if there is none.
 
-        `build` finds what a killed run had written, and an empty folder SCRATCH that is not kept. A folder among
-        `inputs` stands for its name, which holds its own hash.
+        `build` finds what a killed run had written, and two folders that are not kept: SCRATCH, which is empty, and
+        RESUME, which outlives a kill. A folder among `inputs` stands for its name, which holds its own hash.
         """
         key = hashlib.sha256(json.dumps(inputs, sort_keys=True, default=lambda path: path.name).encode()).hexdigest()
         safe_label = re.sub(r"[^\w-]+", "_", label).strip("_-")[:48]
@@ -66,8 +67,10 @@ def _build(folder: Path, build: Callable[[Path], None]) -> None:
     partial = folder.with_name(f"{folder.name}.partial")
     shutil.rmtree(partial / SCRATCH, ignore_errors=True)
     (partial / SCRATCH).mkdir(parents=True, exist_ok=True)
+    (partial / RESUME).mkdir(exist_ok=True)
     build(partial)
     shutil.rmtree(partial / SCRATCH)
+    shutil.rmtree(partial / RESUME)
     partial.rename(folder)
 
 

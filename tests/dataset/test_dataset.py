@@ -19,18 +19,21 @@ from surgikey.keypoints.labelling import Label
 COUNTS = {"train": 8, "val": 2, "test": 2}
 
 
-def test_every_keypoint_lies_on_the_surface(dataset):
+def test_every_keypoint_and_twin_lies_on_the_surface(dataset):
     triangles = trimesh.load_mesh(dataset / "model.ply").triangles
     (entry,) = json.loads((dataset / "keypoints.json").read_text())["instruments"]
     assert len(entry["points_mm"]) == len(entry["parts"]) == 15
-    for point in entry["points_mm"]:
+    # The scissors are modelled about the y axis.
+    assert np.array(entry["twins_mm"]) == pytest.approx(np.array([entry["points_mm"]]) * [-1, 1, -1], abs=0.7)
+    for point in entry["points_mm"] + entry["twins_mm"][0]:
         nearest = trimesh.triangles.closest_point(triangles, np.tile(point, (len(triangles), 1)))
         assert np.nanmin(np.linalg.norm(nearest - point, axis=1)) < 1e-3
 
 
 @pytest.mark.parametrize("split", COUNTS)
 def test_labels_and_masks_follow_from_the_true_poses(dataset, split):
-    points_mm = np.array(json.loads((dataset / "keypoints.json").read_text())["instruments"][0]["points_mm"])
+    (entry,) = json.loads((dataset / "keypoints.json").read_text())["instruments"]
+    labellings_mm = np.array([entry["points_mm"], *entry["twins_mm"]])
     vertices = np.array(trimesh.load_mesh(dataset / "model.ply").vertices)
     lines = [json.loads(line) for line in (dataset / "truth" / f"{split}.jsonl").read_text().splitlines()]
     assert len(lines) == COUNTS[split]
@@ -42,7 +45,7 @@ def test_labels_and_masks_follow_from_the_true_poses(dataset, split):
         mask = cv2.imread(dataset / "masks" / f"{name}.png", cv2.IMREAD_UNCHANGED)
         assert cv2.imread(dataset / line["image"]).shape == (112, 160, 3) and mask.shape == (112, 160)
         keypoints = label[5:].reshape(15, 3)
-        expected = cv2.projectPoints(points_mm, *pose)[0].reshape(-1, 2)
+        expected = cv2.projectPoints(labellings_mm[instance["twin"]], *pose)[0].reshape(-1, 2)
         assert keypoints[:, :2] * [160, 112] - 0.5 == pytest.approx(expected, abs=1e-3)
         assert set(keypoints[:, 2]) <= {1, 2} and set(mask.ravel()) == {0, 1}
         outline = cv2.projectPoints(vertices, *pose)[0].reshape(-1, 2)
@@ -52,9 +55,21 @@ def test_labels_and_masks_follow_from_the_true_poses(dataset, split):
         assert (covered >= low).all() and (covered <= high).all()
 
 
+def instances(dataset):
+    return [json.loads(line)["instances"][0] for line in (dataset / "truth/train.jsonl").read_text().splitlines()]
+
+
+def test_canonical_labels_go_by_the_face_that_is_up_and_plain_ones_do_not(dataset, smoke):
+    pairs = {(each["twin"], np.array(each["R"])[:, 2] @ each["t_mm"] > 0) for each in instances(dataset)}
+    assert pairs in ({(0, True), (1, False)}, {(0, False), (1, True)})
+    plain = api.dataset("scissors", **smoke | {"set": smoke["set"] | {"dataset.symmetry": "ignore"}}).dataset
+    assert {each["twin"] for each in instances(plain)} == {0}
+    assert {each["twin"] for each in instances(dataset)} == {0, 1}
+
+
 def test_a_keypoint_outside_the_frame_is_written_as_zeros(tmp_path):
     label = Label(0, np.array([[-0.5, -0.5], [99.5, 49.5]]), np.array([[-20, 5], [49.5, 24.5]]), np.array([0, 2]))
-    yolo.write_labels(tmp_path, Truth("images/val/a.png", Camera.centred((100, 50), 40), ()), [label])
+    yolo.write_labels(tmp_path, Truth("images/val/a.png", Camera.centred((100, 50), 40), (), ()), [label])
     assert np.loadtxt(tmp_path / "labels/val/a.txt").tolist() == [0, 0.5, 0.5, 1, 1, 0, 0, 0, 0.5, 0.5, 2]
 
 

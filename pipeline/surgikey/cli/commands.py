@@ -20,15 +20,17 @@ Instrument = Annotated[
     str,
     typer.Argument(help="tweezers, scissors, retractor, artery_clamp, towel_clamp, a mesh file or a YAML description."),
 ]
-Config = Annotated[str, typer.Option(help="A preset (default, paper, quick, smoke) or a YAML file of settings.")]
+Config = Annotated[str, typer.Option(help="A preset (default, paper, demo, quick, smoke) or a YAML file of settings.")]
 Changes = Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a setting. Repeatable.")]
 Device = Annotated[str, typer.Option(help="auto, cpu, gpu, or a GPU's number.")]
+Model = Annotated[str, typer.Argument(help="A model folder, or an export of one.")]
+Out = Annotated[str, typer.Option(help="The folder that holds all results.")]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")]
 
 
 @app.command()
 def inspect(instrument: Instrument, config: Config = "default", changes: Changes = None, as_json: Json = False) -> None:
-    """Say how an instrument is read: length, units, hinge."""
+    """Say how an instrument is read: length, units, symmetry, hinge."""
     from surgikey import api
 
     print_result(api.inspect(instrument, config=config, set=_parse(changes)), as_json)
@@ -42,7 +44,7 @@ def _add_pipeline_command(verb: str, summary: str) -> None:
         detector: Annotated[str, typer.Option(help="Feature detector: sift or orb.")] = "sift",
         config: Config = "default",
         changes: Changes = None,
-        out: Annotated[str, typer.Option(help="The folder that holds all results.")] = "runs",
+        out: Out = "runs",
         workers: Annotated[int | None, typer.Option(help="Blender processes; one for each core, up to 8.")] = None,
         device: Device = "auto",
         as_json: Json = False,
@@ -56,22 +58,36 @@ def _add_pipeline_command(verb: str, summary: str) -> None:
 
 _add_pipeline_command("keypoints", "Choose keypoints where a feature detector fires most often.")
 _add_pipeline_command("dataset", "Render and label training, validation and test images.")
-_add_pipeline_command("train", "Train YOLO11-pose on the instrument's dataset.")
+_add_pipeline_command("train", "Train YOLO11-pose and its refinement on the instrument's dataset.")
 _add_pipeline_command("evaluate", "Score the instrument's model on the test images.")
 
 
 @app.command()
 def predict(
-    model: Annotated[str, typer.Argument(help="A model folder.")],
-    source: Annotated[str, typer.Argument(help="An image, or a folder of images.")],
-    csv: Annotated[str, typer.Option(help="The file to write, with a row for each keypoint.")],
+    model: Model,
+    source: Annotated[str, typer.Argument(help="An image, a folder of images, or a video.")],
+    csv: Annotated[str | None, typer.Option(help="The file to write, with a row for each keypoint.")] = None,
+    draw: Annotated[str | None, typer.Option(help="A folder, image or .mp4 file to draw the keypoints into.")] = None,
     device: Device = "auto",
     as_json: Json = False,
 ) -> None:
-    """Find keypoints in images."""
+    """Find keypoints in images or video."""
     from surgikey import api
 
-    print_result(api.predict(model, source, csv=csv, device=device, progress=ConsoleProgress()), as_json)
+    print_result(api.predict(model, source, csv=csv, draw=draw, device=device, progress=ConsoleProgress()), as_json)
+
+
+@app.command()
+def export(
+    model: Model,
+    format: Annotated[str, typer.Option(help="Only onnx.")] = "onnx",
+    out: Out = "runs",
+    as_json: Json = False,
+) -> None:
+    """Write a model as ONNX."""
+    from surgikey import api
+
+    print_result(api.export(model, format=format, out=out, progress=ConsoleProgress()), as_json)
 
 
 def _parse(changes: list[str] | None) -> dict[str, Any]:

@@ -18,6 +18,8 @@ class Truth:
     """The image's path within its folder, with forward slashes."""
     camera: Camera
     instances: tuple[Instance, ...]
+    twins: tuple[int, ...]
+    """Which labelling each instance's label shows."""
 
 
 def image_path(split: str, index: int) -> str:
@@ -44,9 +46,9 @@ def write_truth(folder: Path, split: str, truths: Iterable[Truth], classes: list
                     "R": instance.R.tolist(),
                     "t_mm": instance.t_mm.tolist(),
                     "hinge_deg": instance.hinge_deg,
-                    "twin": 0,
+                    "twin": twin,
                 }
-                for instance in truth.instances
+                for instance, twin in zip(truth.instances, truth.twins, strict=True)
             ]
             size = [camera.width, camera.height]
             line = {"image": truth.image, "size": size, "K": camera.K.tolist(), "instances": instances}
@@ -60,4 +62,5 @@ def read_truth(folder: Path, split: str, classes: list[Instrument]) -> Iterator[
                 Instance(classes[each["class"]], np.array(each["R"]), np.array(each["t_mm"]), each["hinge_deg"])
                 for each in line["instances"]
             )
-            yield Truth(line["image"], Camera(np.array(line["K"]), *line["size"]), instances)
+            twins = tuple(each["twin"] for each in line["instances"])
+            yield Truth(line["image"], Camera(np.array(line["K"]), *line["size"]), instances, twins)

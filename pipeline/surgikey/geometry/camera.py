@@ -1,6 +1,8 @@
 """A pinhole camera in OpenCV's convention: x right, y down, z forward, the first pixel's centre at (0, 0)."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -30,3 +32,15 @@ class Camera:
     def contains(self, pixels: np.ndarray) -> np.ndarray:
         x, y = pixels.T
         return (x >= -0.5) & (x <= self.width - 0.5) & (y >= -0.5) & (y <= self.height - 0.5)
+
+
+class Lens(NamedTuple):
+    """What is expected of an unknown camera: a focal length in longer sides of its image, and the sigma of its log."""
+
+    focal: float
+    sigma: float
+
+    @classmethod
+    def like(cls, cameras: Sequence[Camera]) -> "Lens":
+        logs = np.log([camera.K[0, 0] / max(camera.width, camera.height) for camera in cameras])
+        return cls(float(np.exp(logs.mean())), float(logs.std()))

@@ -3,18 +3,24 @@
 from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path
+from typing import Annotated
 
 import numpy as np
+from pydantic import BeforeValidator
 
 from surgikey.config import Units
 from surgikey.errors import InputError, choices_hint
 from surgikey.geometry.hinge import Hinge, opening_axis
-from surgikey.geometry.instrument import Instrument
+from surgikey.geometry.instrument import Instrument, SymmetryKind
 from surgikey.geometry.mesh_file import MM_PER_UNIT, MeshFile, choose_units, read_mesh
 from surgikey.yaml_file import Record, read_mapping, validate
 
 BUNDLED = {path.stem: path for path in sorted(Path(str(files("surgikey.meshes"))).glob("*.yaml"))}
 Vector = tuple[float, float, float]
+
+
+def _as_name(words: object) -> str:
+    return str(words).lower().replace(" ", "_").replace("-", "_")
 
 
 class HingeDescription(Record):
@@ -31,11 +37,12 @@ class Description(Record):
     units: Units | None = None
     tip: Vector | None = None
     hinge: HingeDescription | None = None
+    symmetry: Annotated[SymmetryKind, BeforeValidator(_as_name)] | None = None
 
 
 def load_instrument(source: str | Path, units: str | None = None) -> Instrument:
     """Load a bundled name, a mesh file or a description. `units` is the setting of that name."""
-    path = BUNDLED.get(str(source).lower().replace(" ", "_").replace("-", "_"), Path(source).expanduser())
+    path = BUNDLED.get(_as_name(source), Path(source).expanduser())
     if not path.suffix:
         raise InputError(
             f"unknown instrument '{source}': not a mesh file, a YAML description or a bundled name. "
@@ -56,7 +63,9 @@ def load_instrument(source: str | Path, units: str | None = None) -> Instrument:
     units = choose_units(unscaled.length_mm, units or description.units, mesh.declared_units, mesh_path)
     scale = MM_PER_UNIT[units]
     tip_mm = None if description.tip is None else np.array(description.tip) * scale
-    rigid = replace(unscaled, vertices_mm=mesh.vertices * scale, units=units, tip_mm=tip_mm)
+    rigid = replace(
+        unscaled, vertices_mm=mesh.vertices * scale, units=units, tip_mm=tip_mm, declared_symmetry=description.symmetry
+    )
     return _hinged(rigid, mesh, description.hinge, path) if description.hinge else rigid
 
 

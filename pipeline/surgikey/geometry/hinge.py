@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 import trimesh
 
@@ -19,8 +20,17 @@ class Hinge:
 
     def transforms(self, hinge_deg: float) -> np.ndarray:
         """Each part's motion from where it was modelled, (3, 4, 4)."""
-        angles = np.radians(hinge_deg) * SHARE_OF_ANGLE
-        return np.array([trimesh.transformations.rotation_matrix(a, self.axis, self.point_mm) for a in angles])
+        transforms = np.zeros((3, 4, 4))
+        transforms[:, :3, :3] = [
+            cv2.Rodrigues(angle * self.axis)[0] for angle in np.radians(hinge_deg) * SHARE_OF_ANGLE
+        ]
+        transforms[:, :3, 3], transforms[:, 3, 3] = self.point_mm - transforms[:, :3, :3] @ self.point_mm, 1
+        return transforms
+
+    @classmethod
+    def from_json(cls, data: dict[str, list[float]]) -> "Hinge":
+        least_deg, most_deg = data["range_deg"]
+        return cls(np.array(data["point_mm"], float), np.array(data["axis"], float), (least_deg, most_deg))
 
     def to_json(self) -> dict[str, list[float]]:
         return {"point_mm": self.point_mm.tolist(), "axis": self.axis.tolist(), "range_deg": list(self.range_deg)}

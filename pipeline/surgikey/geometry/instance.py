@@ -26,6 +26,10 @@ class Instance:
         """Points (n, 3) of the given parts, in the camera's frame."""
         return self.instrument.opened(points_mm, parts, self.hinge_deg) @ self.R.T + self.t_mm
 
+    def ends_mm(self) -> np.ndarray:
+        """The ends of the long axis, which the hinge does not move, in the camera's frame."""
+        return self.instrument.ends_mm @ self.R.T + self.t_mm
+
     def hull_mm(self) -> np.ndarray:
         """The outermost vertices, in the camera's frame."""
         parts = zip(self.instrument.part_hulls, self.part_poses(), strict=True)

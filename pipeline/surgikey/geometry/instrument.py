@@ -3,6 +3,7 @@
 import hashlib
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 import trimesh
@@ -12,6 +13,8 @@ from surgikey.geometry.hinge import Hinge
 
 # Spread along the face normal over spread across the width: about 0.1 for ring forceps, over 0.5 for tweezers.
 FLAT_BELOW = 0.4
+
+SymmetryKind = Literal["none", "half_turn", "continuous"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +28,9 @@ class Instrument:
     units: str = "mm"
     hinge: Hinge | None = None
     tip_mm: np.ndarray | None = None
+    declared_symmetry: SymmetryKind | None = None
+    known_axes: np.ndarray | None = None
+    """Those that a model was trained with. On a symmetric mesh, rounding decides which way they point."""
 
     @cached_property
     def mesh(self) -> trimesh.Trimesh:
@@ -33,7 +39,7 @@ class Instrument:
     @cached_property
     def axes(self) -> np.ndarray:
         """The rotation whose rows are the long axis, the wide axis and the face normal."""
-        return principal_axes(self.mesh)
+        return principal_axes(self.mesh) if self.known_axes is None else self.known_axes
 
     @cached_property
     def length_mm(self) -> float:
@@ -44,6 +50,11 @@ class Instrument:
         """The middle of the box along `axes`."""
         aligned = self.vertices_mm @ self.axes.T
         return (aligned.min(axis=0) + aligned.max(axis=0)) / 2 @ self.axes
+
+    @cached_property
+    def ends_mm(self) -> np.ndarray:
+        """Where the long axis leaves that box: (2, 3)."""
+        return self.centre_mm + np.outer([-0.5, 0.5], self.length_mm * self.axes[0])
 
     @cached_property
     def is_flat(self) -> bool:
@@ -68,7 +79,7 @@ class Instrument:
 
     @cached_property
     def shape_hash(self) -> str:
-        """Identifies all that a render depends on; the name and the tip are not part of it."""
+        """Identifies all that a render depends on; the name, tip and symmetry are not part of it."""
         digest = hashlib.sha256(repr(self.hinge and self.hinge.to_json()).encode())
         for array in (self.vertices_mm, self.faces, self.face_parts):
             digest.update(np.ascontiguousarray(array, float).tobytes())
@@ -80,7 +91,9 @@ class Instrument:
 
     def opened(self, points_mm: np.ndarray, parts: np.ndarray, hinge_deg: float) -> np.ndarray:
         """Where points (n, 3) go when each moves with its part."""
-        transforms = self.part_transforms(hinge_deg)[parts]
+        if not self.hinge or hinge_deg == 0:
+            return points_mm
+        transforms = self.hinge.transforms(hinge_deg).take(parts, axis=0)
         return np.einsum("nij,nj->ni", transforms[:, :3, :3], points_mm) + transforms[:, :3, 3]
 
 

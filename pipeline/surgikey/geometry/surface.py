@@ -15,6 +15,7 @@ from scipy.spatial import KDTree
 from surgikey.geometry.instance import Instance
 from surgikey.geometry.instrument import Instrument
 from surgikey.geometry.rays import cast
+from surgikey.geometry.view import spread_directions
 
 SAMPLES = 16_000
 NEIGHBOURS = 10
@@ -70,11 +71,7 @@ def sample_surface(instrument: Instrument) -> Surface:
 
 def _exposure(instrument: Instrument, points_mm: np.ndarray) -> np.ndarray:
     """The share of all directions from which each point can be seen: a half on a flat outer face."""
-    turns = np.arange(OUTLOOKS) * np.pi * (3 - 5**0.5)
-    heights = (np.arange(OUTLOOKS) + 0.5) * 2 / OUTLOOKS - 1
-    outlooks = (
-        np.c_[np.sqrt(1 - heights[:, None] ** 2) * np.c_[np.cos(turns), np.sin(turns)], heights] @ instrument.axes
-    )
+    outlooks = spread_directions(OUTLOOKS) @ instrument.axes
     at_rest = [Instance(instrument, np.eye(3), np.zeros(3))]
     seen = np.zeros(len(points_mm))
     for outlook in outlooks:

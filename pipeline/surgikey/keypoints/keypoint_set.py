@@ -1,15 +1,26 @@
 """An instrument's keypoints, and `keypoints.json`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from surgikey.geometry.instrument import Instrument
+from surgikey.geometry.hinge import Hinge
+from surgikey.geometry.instrument import Instrument, SymmetryKind
 from surgikey.store import read_versioned, write_json
 
 FORMAT = 1
 FILE_NAME = "keypoints.json"
+
+
+@dataclass(frozen=True, eq=False)
+class Twin:
+    """Where the keypoints go when the instrument is given the rotation `turn`, which leaves it looking the same."""
+
+    points_mm: np.ndarray
+    parts: np.ndarray
+    turn: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,11 +29,20 @@ class Keypoints:
     points_mm: np.ndarray
     parts: np.ndarray
     frequency: np.ndarray
+    symmetry: SymmetryKind = "none"
+    twins: tuple[Twin, ...] = ()
+    axes: np.ndarray = field(default_factory=lambda: np.eye(3))
+    """The instrument's long axis, wide axis and face normal, by which a view picks among the twins."""
 
     @property
     def featureless(self) -> list[int]:
         """The keypoints that stand in for a region where no feature was found."""
         return np.flatnonzero(self.frequency == 0).tolist()
+
+    @property
+    def labellings(self) -> tuple[Twin, ...]:
+        """The keypoints themselves, then their twins. A label's `twin` counts through these."""
+        return Twin(self.points_mm, self.parts, np.eye(3)), *self.twins
 
 
 def write_keypoints(path: Path, entries: list[tuple[Instrument, Keypoints]]) -> None:
@@ -31,26 +51,43 @@ def write_keypoints(path: Path, entries: list[tuple[Instrument, Keypoints]]) -> 
         entry = {
             "name": keypoints.name,
             "points_mm": keypoints.points_mm.tolist(),
-            "twins_mm": [],
+            "symmetry": keypoints.symmetry,
+            "twins_mm": [twin.points_mm.tolist() for twin in keypoints.twins],
+            "twin_turns": [twin.turn.tolist() for twin in keypoints.twins],
+            "axes": keypoints.axes.tolist(),
             "frequency": keypoints.frequency.tolist(),
             "featureless": keypoints.featureless,
         }
         if instrument.tip_mm is not None:
             entry["tip_mm"] = instrument.tip_mm.tolist()
         if instrument.hinge:
-            entry |= {"hinge": instrument.hinge.to_json(), "parts": keypoints.parts.tolist(), "twin_parts": []}
+            entry["hinge"] = instrument.hinge.to_json()
+            entry["parts"] = keypoints.parts.tolist()
+            entry["twin_parts"] = [twin.parts.tolist() for twin in keypoints.twins]
         instruments.append(entry)
     write_json(path, {"format": FORMAT, "instruments": instruments})
 
 
 def read_keypoints(path: Path) -> list[Keypoints]:
     """The keypoints of each class, in order."""
-    return [
-        Keypoints(
-            entry["name"],
-            np.array(entry["points_mm"]),
-            np.array(entry.get("parts", [0] * len(entry["points_mm"]))),
-            np.array(entry["frequency"]),
-        )
-        for entry in read_versioned(path, FORMAT)["instruments"]
-    ]
+    return [_keypoints(entry) for entry in read_versioned(path, FORMAT)["instruments"]]
+
+
+def read_hinges(path: Path) -> list[Hinge | None]:
+    entries = read_versioned(path, FORMAT)["instruments"]
+    return [Hinge.from_json(entry["hinge"]) if "hinge" in entry else None for entry in entries]
+
+
+def _keypoints(entry: dict[str, Any]) -> Keypoints:
+    rigid = [0] * len(entry["points_mm"])
+    twin_parts = entry.get("twin_parts", [rigid] * len(entry["twins_mm"]))
+    twins = zip(entry["twins_mm"], twin_parts, entry.get("twin_turns", []), strict=True)
+    return Keypoints(
+        entry["name"],
+        np.array(entry["points_mm"]),
+        np.array(entry.get("parts", rigid)),
+        np.array(entry["frequency"]),
+        entry.get("symmetry", "none"),
+        tuple(Twin(*map(np.array, twin)) for twin in twins),
+        np.array(entry.get("axes", np.eye(3))),
+    )

@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import Any
 from unittest.mock import patch
 
 import torch
@@ -18,11 +19,18 @@ os.environ.update(
     YOLO_OFFLINE="1", YOLO_AUTOINSTALL="false", YOLO_VERBOSE="false", YOLO_CONFIG_DIR=_settings_folder.name
 )
 
-from ultralytics import YOLO  # noqa: E402
+from ultralytics import YOLO, __version__  # noqa: E402
+from ultralytics.cfg import get_cfg  # noqa: E402
 from ultralytics.models.yolo.pose import PoseTrainer  # noqa: E402
+from ultralytics.nn.modules import Pose  # noqa: E402
+from ultralytics.nn.tasks import PoseModel  # noqa: E402
 from ultralytics.utils import LOGGER  # noqa: E402
+from ultralytics.utils.loss import v8PoseLoss as PoseLoss  # noqa: E402
 
-__all__ = ["PoseTrainer", "contained", "load_checkpoint", "torch_device"]
+__all__ = ["PoseLoss", "PoseTrainer"]
+
+ARCHITECTURE = "yolo11n-pose.yaml"
+PATH_ARGUMENTS = ("model", "data", "project", "name", "save_dir", "pretrained", "resume")
 
 
 @contextmanager
@@ -56,6 +64,34 @@ def load_checkpoint(path: Path) -> YOLO:
     if model.task != "pose":
         raise InputError(f"{path} is a YOLO {model.task} model; a pose model is needed")
     return model
+
+
+def load_start(path: Path, recipe: str) -> Any:
+    """The network of a checkpoint that training is to start from."""
+    network = load_checkpoint(path).model
+    if recipe == "precise" and type(network.model[-1]) is not Pose:
+        raise InputError(f"train.weights: the precise recipe needs a YOLO11 or YOLOv8 pose model, which {path} is not")
+    return network
+
+
+def new_pose_network(names: list[str], keypoints: int, input_px: int, weights: Path | None) -> Any:
+    """YOLO11n-pose, or the network in `weights`, with those of its weights that fit."""
+    start = weights and load_start(weights, "precise")
+    with contained():
+        network = PoseModel(start.yaml if start else ARCHITECTURE, 3, len(names), [keypoints, 3], verbose=False)
+        if start:
+            network.load(start, verbose=False)
+    network.names, network.args = dict(enumerate(names)), get_cfg(overrides={"task": "pose", "imgsz": input_px})
+    return network
+
+
+def save_checkpoint(path: Path, network: Any) -> None:
+    """Write what stock Ultralytics loads, without the local paths and git details that it would record."""
+    arguments = {key: value for key, value in dict(network.args).items() if key not in PATH_ARGUMENTS}
+    network.args, network.criterion = arguments, None
+    vars(network).pop("pt_path", None)
+    checkpoint = {"model": network.half(), "train_args": arguments, "epoch": -1, "version": __version__}
+    torch.save(checkpoint | {"license": "AGPL-3.0"}, path)
 
 
 def torch_device(device: Device) -> str:

@@ -1,35 +1,76 @@
-"""What a model folder holds besides the network. Reading it needs no PyTorch."""
+"""A model folder, or an ONNX export of one. Reading it needs no PyTorch."""
 
 from dataclasses import dataclass
 from pathlib import Path
+from zipfile import BadZipFile
 
+from surgikey.dataset.mesh_ply import PLY_NAME, read_ply
 from surgikey.errors import InputError
+from surgikey.geometry.instrument import Instrument
 from surgikey.keypoints import keypoint_set
 from surgikey.keypoints.keypoint_set import Keypoints
-from surgikey.store import read_versioned, write_json
+from surgikey.models.shape import Shape
+from surgikey.store import file_hash, read_versioned, write_json
 
-FORMAT = 1
+FORMAT = 2
 CARD = "model.json"
 CHECKPOINT = "best.pt"
+REFINEMENT = "refinement.pt"
+SHAPE = "shape.npz"
 
 
 @dataclass(frozen=True)
 class ModelFolder:
-    checkpoint: Path
+    path: Path
+    recipe: str
     input_px: int
     classes: list[Keypoints]
+    onnx_of: dict[str, str]
+    """The hash of each file of weights when the ONNX files were made."""
+
+    @property
+    def refined(self) -> bool:
+        return self.recipe == "precise"
+
+    @property
+    def networks(self) -> list[str]:
+        return ["yolo", "refiner", "edges"] if self.refined else ["yolo"]
+
+    @property
+    def is_export(self) -> bool:
+        return bool(self.onnx_of) and not (self.path / CHECKPOINT).exists()
+
+    def onnx(self, network: str) -> Path:
+        return self.path / f"{network}.onnx"
+
+    def weight_hashes(self) -> dict[str, str]:
+        files = (self.path / name for name in (CHECKPOINT, REFINEMENT))
+        return {file.name: file_hash(file) for file in files if file.is_file()}
+
+    def has_current_onnx(self) -> bool:
+        """False once the user has put in other weights, which are then what they mean to run."""
+        whole = all(self.onnx(network).is_file() for network in self.networks)
+        return self.is_export or (whole and self.onnx_of == self.weight_hashes())
+
+    def instrument(self) -> Instrument:
+        hinge = keypoint_set.read_hinges(self.path / keypoint_set.FILE_NAME)[0]
+        return read_ply(self.path / PLY_NAME, self.classes[0].name, hinge, self.classes[0].axes)
+
+    def shape(self) -> Shape:
+        try:
+            return Shape.load(self.path / SHAPE)
+        except (OSError, ValueError, KeyError, EOFError, BadZipFile) as error:
+            raise InputError(f"{self.path / SHAPE} is missing or damaged") from error
 
 
-def write_card(folder: Path, recipe: str, input_px: int) -> None:
-    write_json(folder / CARD, {"format": FORMAT, "recipe": recipe, "input_px": input_px})
+def write_card(folder: Path, recipe: str, input_px: int, onnx_of: dict[str, str]) -> None:
+    write_json(folder / CARD, {"format": FORMAT, "recipe": recipe, "input_px": input_px, "onnx_of": onnx_of})
 
 
 def read_model_folder(path: Path) -> ModelFolder:
-    """`path` is the folder, or the checkpoint in it."""
-    folder = path.parent if path.name == CHECKPOINT else path
+    """`path` is the folder, or the checkpoint or an ONNX file in it."""
+    folder = path.parent if path.name == CHECKPOINT or (path.suffix == ".onnx" and path.is_file()) else path
     if not (folder / CARD).is_file():
         raise InputError(f"{path} is not a model folder: `surgikey train` makes one, with {CARD} in it")
-    card = read_versioned(folder / CARD, FORMAT)
-    return ModelFolder(
-        folder / CHECKPOINT, card["input_px"], keypoint_set.read_keypoints(folder / keypoint_set.FILE_NAME)
-    )
+    card, classes = read_versioned(folder / CARD, FORMAT), keypoint_set.read_keypoints(folder / keypoint_set.FILE_NAME)
+    return ModelFolder(folder, card["recipe"], card["input_px"], classes, card.get("onnx_of", {}))

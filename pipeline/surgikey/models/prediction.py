@@ -3,15 +3,23 @@
 from dataclasses import dataclass
 
 import numpy as np
-import torch
 
-from surgikey.dataset.yolo import CORNER_ORIGIN
 from surgikey.devices import Device, usable_cores
-from surgikey.models.door import contained, load_checkpoint, torch_device
+from surgikey.errors import InputError
+from surgikey.media import as_bgr
+from surgikey.models.coarse import LEAST_CANDIDATE_SCORE, Coarse, Network, find_coarse
+from surgikey.models.crops import size_of
 from surgikey.models.folder import ModelFolder
+from surgikey.models.refinement import Refined, Refinement
 
 LEAST_SCORE = 0.25
 """Ultralytics' own default."""
+ZOOMS = (1, 2)
+"""If nothing is confirmed at the usual size, YOLO looks again at twice that, for an instrument that is far away."""
+SAME_PLACE = 0.15
+"""Two finds whose ends are this near, in lengths of the instrument, are one."""
+# The networks are so small that more threads than this only wait for each other.
+MOST_THREADS = 4
 
 
 @dataclass(frozen=True)
@@ -21,23 +29,64 @@ class Detection:
     pixels: np.ndarray
     """(keypoints, 2), the first pixel's centre at (0, 0)."""
     point_scores: np.ndarray
+    """From 0 to 1. With refinement, `score` / (1 + the expected error in pixels)."""
 
 
 class Predictor:
-    def __init__(self, model: ModelFolder, device: Device) -> None:
-        self._names = [keypoints.name for keypoints in model.classes]
-        self._yolo = load_checkpoint(model.checkpoint)
-        self._options = {"imgsz": model.input_px, "conf": LEAST_SCORE, "device": torch_device(device), "verbose": False}
-        # The first call sets the network up, and lowers the thread count.
-        self(np.zeros((model.input_px, model.input_px, 3), np.uint8))
-        torch.set_num_threads(usable_cores())
+    """Call it on an image. Calls share nothing, so threads may share a predictor."""
+
+    def __init__(self, model: ModelFolder, device: Device, refine: bool = True, threads: int | None = None) -> None:
+        self._names, self._input_px = [keypoints.name for keypoints in model.classes], model.input_px
+        networks = _networks(model, device, threads or min(usable_cores(), MOST_THREADS))
+        self._yolo, self._refinement = networks["yolo"], None
+        if refine and model.refined:
+            parts = model.instrument(), model.classes[0], model.shape()
+            self._refinement = Refinement(*parts, networks["refiner"], networks["edges"])
 
     def __call__(self, image: np.ndarray) -> list[Detection]:
-        """The instruments in an 8-bit BGR image, surest first."""
-        with contained():
-            result = self._yolo.predict(image, **self._options)[0].cpu().numpy()
-        found = zip(result.boxes.cls, result.boxes.conf, result.keypoints.data.astype(float), strict=False)
-        return [
-            Detection(self._names[int(class_id)], float(score), points[:, :2] - CORNER_ORIGIN, score * points[:, 2])
-            for class_id, score, points in found
-        ]
+        """The instruments in a grey, BGR or BGRA image of 8 or 16 bits, surest first."""
+        image = as_bgr(image)
+        if self._refinement is None:
+            return [
+                Detection(self._names[each.class_id], each.score, each.pixels, each.score * each.point_scores)
+                for each in find_coarse(self._yolo, image, self._input_px, len(self._names), LEAST_SCORE)
+            ]
+        for zoom in ZOOMS:
+            candidates = find_coarse(self._yolo, image, zoom * self._input_px, len(self._names), LEAST_CANDIDATE_SCORE)
+            if found := self._confirmed(self._refinement, image, candidates):
+                return sorted(found, key=lambda each: -each.point_scores.mean())
+        return []
+
+    def _confirmed(self, refinement: Refinement, image: np.ndarray, candidates: list[Coarse]) -> list[Detection]:
+        found: list[Refined] = []
+        for number, candidate in enumerate(candidates):
+            # A doubtful candidate gets its chance only while it is all there is.
+            if candidate.score < LEAST_SCORE and (found or number > 2):
+                break
+            ends_px = refinement.first_guess(candidate, size_of(image))
+            if _is_new(ends_px, found) and (refined := refinement(image, ends_px)) and _is_new(refined.ends_px, found):
+                found.append(refined)
+        name = self._names[0]
+        return [Detection(name, each.presence, each.pixels, each.presence / (1 + each.errors_px)) for each in found]
+
+
+def _is_new(ends_px: np.ndarray, found: list[Refined]) -> bool:
+    return all(
+        np.linalg.norm(ends - other.ends_px, axis=1).max() > SAME_PLACE * np.linalg.norm(np.diff(other.ends_px, axis=0))
+        for other in found
+        for ends in (ends_px, ends_px[::-1])
+    )
+
+
+def _networks(model: ModelFolder, device: Device, threads: int) -> dict[str, Network]:
+    """ONNX Runtime where the folder allows it: for one small image it starts and runs sooner than PyTorch."""
+    if device.kind != "gpu" and model.has_current_onnx():
+        from surgikey.models.onnx_networks import onnx_runner
+
+        return {name: onnx_runner(model.onnx(name), threads) for name in model.networks}
+    if model.is_export:
+        raise InputError(f"{model.path} is an ONNX export, which surgikey runs on the CPU; use --device cpu")
+    from surgikey.models.door import torch_device
+    from surgikey.models.torch_networks import load_networks, runner
+
+    return {name: runner(network, torch_device(device)) for name, network in load_networks(model, threads).items()}

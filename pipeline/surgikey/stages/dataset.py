@@ -4,21 +4,22 @@ from itertools import islice
 from pathlib import Path
 
 from surgikey.dataset import contact_sheet, yolo
-from surgikey.dataset.labels import SPLITS, labelled_images
+from surgikey.dataset.labels import SPLITS, canonical, labelled_images
 from surgikey.dataset.mesh_ply import PLY_NAME, write_ply
-from surgikey.dataset.truth import mask_path, truth_path
+from surgikey.dataset.truth import mask_path, read_truth, write_truth
 from surgikey.keypoints.keypoint_set import FILE_NAME, read_keypoints
-from surgikey.media import read_image, write_png
+from surgikey.media import read_image, write_image
 from surgikey.stages.renders import split_renders
 from surgikey.stages.run import Run
 from surgikey.store import share
 
-VERSION = 1
+VERSION = 2
 PICTURE = "contact_sheet.png"
 
 
 def dataset(run: Run, keypoints_folder: Path) -> Path:
     renders = {split: split_renders(run, split) for split in SPLITS}
+    symmetry = run.settings.dataset.symmetry
 
     def build(folder: Path) -> None:
         classes, keypoints = [run.instrument], read_keypoints(keypoints_folder / FILE_NAME)
@@ -27,15 +28,18 @@ def dataset(run: Run, keypoints_folder: Path) -> Path:
         yolo.write_data_yaml(folder, keypoints)
         with run.progress.task("Labelling", sum(getattr(run.settings.dataset, split) for split in SPLITS)) as advance:
             for split, source in renders.items():
-                share(truth_path(source, split), truth_path(folder, split))
-                for truth, labels in labelled_images(source, split, classes, keypoints):
+                truths = read_truth(source, split, classes)
+                if symmetry == "canonical":
+                    truths = (canonical(truth, classes, keypoints) for truth in truths)
+                write_truth(folder, split, truths, classes)
+                for truth, labels in labelled_images(folder, split, classes, keypoints):
                     for name in (truth.image, mask_path(truth.image)):
                         share(source / name, folder / name)
                     yolo.write_labels(folder, truth, labels)
                     advance()
         first = islice(labelled_images(folder, "train", classes, keypoints), contact_sheet.COUNT)
         cells = [contact_sheet.labelled_cell(read_image(folder / truth.image), labels) for truth, labels in first]
-        write_png(folder / PICTURE, contact_sheet.contact_sheet(cells))
+        write_image(folder / PICTURE, contact_sheet.contact_sheet(cells))
 
-    inputs = {"version": VERSION, "keypoints": keypoints_folder, "renders": renders}
+    inputs = {"version": VERSION, "keypoints": keypoints_folder, "renders": renders, "symmetry": symmetry}
     return run.store.folder("datasets", run.variant, inputs, build)

@@ -6,16 +6,19 @@ from pathlib import Path
 import numpy as np
 
 from surgikey.dataset import contact_sheet
-from surgikey.dataset.labels import labelled_images
-from surgikey.keypoints.labelling import Visibility
-from surgikey.media import read_image, write_png
-from surgikey.metrics import point_errors, summarise
+from surgikey.dataset.truth import read_truth
+from surgikey.keypoints.keypoint_set import FILE_NAME, read_keypoints
+from surgikey.keypoints.labelling import label_instance, twin_pixels
+from surgikey.media import read_image, write_image
+from surgikey.metrics import nearer_errors, nearer_labelling, point_errors, summarise
+from surgikey.models.crops import size_of
 from surgikey.models.folder import read_model_folder
+from surgikey.models.prediction import Detection, Predictor
 from surgikey.stages.run import Run
-from surgikey.store import file_hash, write_json
+from surgikey.store import write_json
 from surgikey.table import write_csv
 
-VERSION = 1
+VERSION = 2
 SCORE = "score.json"
 ERRORS = "errors.csv"
 PICTURE = "predictions.png"
@@ -25,32 +28,36 @@ def evaluate(run: Run, dataset: Path, model_path: Path) -> Path:
     model = read_model_folder(model_path)
 
     def build(folder: Path) -> None:
-        from surgikey.models.prediction import Predictor
-
-        predict = Predictor(model, run.device)
-        images, errors_px, detected = [], [], []
+        whole, yolo_alone = Predictor(model, run.device), Predictor(model, run.device, refine=False)
+        keypoints = read_keypoints(dataset / FILE_NAME)[0]
+        errors_px, plain_px, yolo_px, detected, rows = [], [], [], [], []
         cells: list[np.ndarray] = []
         with run.progress.task("Scoring", run.settings.dataset.test) as advance:
-            for truth, (label,) in labelled_images(dataset, "test", [run.instrument], model.classes):
+            for truth in read_truth(dataset, "test", [run.instrument]):
                 image = read_image(dataset / truth.image)
-                surest = [detection.pixels for detection in predict(image)[:1]]
-                in_frame, size = label.visibility != Visibility.OUTSIDE, (truth.camera.width, truth.camera.height)
-                errors_px.append(point_errors(surest[0] if surest else None, label.pixels, in_frame, size))
-                images.append(truth.image)
-                detected.append(int(bool(surest)))
+                detections, size = whole(image), size_of(image)
+                found, true = _surest(detections), twin_pixels(truth.camera, truth.instances[0], keypoints)
+                errors_px.append(nearer_errors(found, true, size))
+                plain_px.append(point_errors(found, true[truth.twins[0]], size))
+                yolo_px.append(nearer_errors(_surest(yolo_alone(image)) if model.refined else found, true, size))
+                detected.append(int(bool(detections)))
+                for point in np.flatnonzero(np.isfinite(errors_px[-1])):
+                    score = detections[0].point_scores[point] if detections else 0.0
+                    rows.append((truth.image, point, detected[-1], errors_px[-1][point], score))
                 if len(cells) < contact_sheet.COUNT:
-                    cells.append(contact_sheet.labelled_cell(image, [label], surest))
+                    twin = nearer_labelling(found, true, size)
+                    label = label_instance(truth.camera, truth.instances, 0, keypoints, twin=twin)
+                    cells.append(contact_sheet.labelled_cell(image, [label], [] if found is None else [found]))
                 advance()
-        write_json(folder / SCORE, asdict(summarise(np.array(errors_px))) | {"detected": float(np.mean(detected))})
-        rows = (
-            (image, point, found, float(error_px))
-            for image, found, errors in zip(images, detected, errors_px, strict=True)
-            for point, error_px in enumerate(errors)
-            if np.isfinite(error_px)
-        )
-        write_csv(folder / ERRORS, ["image", "point", "detected", "error_px"], rows)
-        write_png(folder / PICTURE, contact_sheet.contact_sheet(cells))
+        means = {"plain_px": np.nanmean(plain_px), "yolo_px": np.nanmean(yolo_px), "detected": np.mean(detected)}
+        write_json(folder / SCORE, asdict(summarise(np.array(errors_px))) | means)
+        write_csv(folder / ERRORS, ["image", "point", "detected", "error_px", "score"], rows)
+        write_image(folder / PICTURE, contact_sheet.contact_sheet(cells))
 
     # Training again need not give the same weights, so the folder's name does not stand for them.
-    inputs = {"version": VERSION, "dataset": dataset, "weights": file_hash(model.checkpoint)}
+    inputs = {"version": VERSION, "dataset": dataset, "weights": model.weight_hashes()}
     return run.store.folder("scores", run.variant, inputs, build)
+
+
+def _surest(detections: list[Detection]) -> np.ndarray | None:
+    return detections[0].pixels if detections else None

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from surgikey.dataset.truth import Truth, image_path, mask_path, write_truth
-from surgikey.media import write_png
+from surgikey.media import write_image
 from surgikey.render.frame import render_frame
 from surgikey.render.worker_process import Worker
 from surgikey.scenes.sampling import dataset_scene, feature_scene
@@ -38,15 +38,15 @@ def _renders(run: Run, split: str, count: int, recipe: dict, scene_of: Callable[
         def render(worker: Worker, index: int) -> None:
             frame, image = render_frame(worker, scene_of(index), samples, backend.on_gpu), image_path(split, index)
             # The image comes last, since a resumed run takes it to mean that both are there.
-            write_png(folder / mask_path(image), frame.mask)
-            write_png(folder / image, frame.image)
+            write_image(folder / mask_path(image), frame.mask)
+            write_image(folder / image, frame.image)
             advance()
 
         missing = [index for index in range(count) if not (folder / image_path(split, index)).exists()]
         with run.progress.task(f"Rendering {split}", count, done=count - len(missing)) as advance:
             run.pool.run(render, missing)
         scenes = enumerate(map(scene_of, range(count)))
-        truths = (Truth(image_path(split, index), scene.camera, scene.instances) for index, scene in scenes)
+        truths = (Truth(image_path(split, n), s.camera, s.instances, (0,) * len(s.instances)) for n, s in scenes)
         write_truth(folder, split, truths, [run.instrument])
 
     inputs = recipe | {

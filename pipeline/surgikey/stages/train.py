@@ -1,28 +1,60 @@
 """A dataset in; a self-contained model out."""
 
+from dataclasses import replace
 from pathlib import Path
 
+from surgikey.config import Settings
 from surgikey.dataset.mesh_ply import PLY_NAME
-from surgikey.keypoints.keypoint_set import FILE_NAME
-from surgikey.models.folder import write_card
+from surgikey.keypoints.keypoint_set import FILE_NAME, read_keypoints, write_keypoints
+from surgikey.models.crops import STRIDE, whole_strides
+from surgikey.models.folder import read_model_folder, write_card
+from surgikey.stages.refinement import refinement
 from surgikey.stages.run import Run
-from surgikey.store import SCRATCH, file_hash, share
+from surgikey.store import file_hash, share
 
-VERSION = 1
+VERSION = 2
+PAPER_EPOCHS = 100
+PRECISE_IMAGES = 32_000
+"""How many images YOLO needs to be shown, whatever the dataset's size, to come close enough for the refiner."""
+PRECISE_SHORT_SIDE_PX = 160
+# At one stride the coarsest map is a single cell, on which batch normalisation fails for a batch of one.
+SMALLEST_INPUT_PX = 2 * STRIDE
 
 
 def train(run: Run, dataset: Path) -> Path:
-    settings, seed = run.settings.train, run.settings.seed
+    settings, seed, input_px = run.settings.train, run.settings.seed, _input_size(run.settings)
+    shown = settings.epochs * run.settings.dataset.train if settings.epochs else PRECISE_IMAGES
 
     def build(folder: Path) -> None:
-        from surgikey.models.training import input_size, train_stock
+        from surgikey.models.export import write_onnx
+        from surgikey.models.training.loop import Trainer
+        from surgikey.models.training.precise import train_yolo
+        from surgikey.models.training.stock import train_stock
 
-        input_px = input_size(run.settings.dataset.size)
-        train_stock(dataset, folder, folder / SCRATCH, settings, input_px, seed, run.device, run.progress)
-        write_card(folder, settings.recipe, input_px)
-        for name in (FILE_NAME, PLY_NAME):
-            share(dataset / name, folder / name)
+        keypoints = read_keypoints(dataset / FILE_NAME)[0]
+        if settings.recipe == "paper":
+            train_stock(
+                dataset, folder, settings, input_px, settings.epochs or PAPER_EPOCHS, seed, run.device, run.progress
+            )
+        else:
+            if run.settings.dataset.symmetry == "ignore":
+                keypoints = replace(keypoints, twins=())
+            for path in refinement(run, shown).iterdir():
+                share(path, folder / path.name)
+            trainer = Trainer.on(run.device, folder, seed, run.progress)
+            train_yolo(dataset, run.instrument, keypoints, settings, input_px, shown, trainer)
+        write_keypoints(folder / FILE_NAME, [(run.instrument, keypoints)])
+        share(dataset / PLY_NAME, folder / PLY_NAME)
+        write_card(folder, settings.recipe, input_px, {})
+        write_onnx(read_model_folder(folder), folder)
 
     weights = settings.weights and file_hash(settings.weights)
     inputs = settings.model_dump() | {"version": VERSION, "dataset": dataset, "seed": seed, "weights": weights}
     return run.store.folder("models", run.variant, inputs, build)
+
+
+def _input_size(settings: Settings) -> int:
+    """The longer side of YOLO's input."""
+    short, long = sorted(settings.dataset.size)
+    usual = long if settings.train.recipe == "paper" else long * min(1, PRECISE_SHORT_SIDE_PX / short)
+    return max(whole_strides(settings.train.size or round(usual)), SMALLEST_INPUT_PX)

@@ -1,9 +1,9 @@
-import csv
 import json
 import os
 import shutil
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +12,7 @@ import torch
 
 from surgikey import api
 from surgikey.errors import InputError
-from surgikey.models import prediction
+from surgikey.progress import Progress
 
 # Any attempt at a name look-up or a connection ends the process, even where the caller would swallow an exception.
 WATCHED = """
@@ -28,18 +28,24 @@ main()
 """
 
 
+@pytest.fixture(scope="module", params=["precise", "paper"])
+def options(request, smoke):
+    return smoke | {"set": smoke["set"] | {"train.recipe": request.param}}
+
+
 @pytest.fixture(scope="module")
-def evaluation(dataset, smoke, tmp_path_factory):
+def evaluation(dataset, options, tmp_path_factory):
     """`evaluate` in a process that may not use the network, and that Ultralytics cannot tell is a test."""
     home = tmp_path_factory.mktemp("home")
-    hints = ("PYTEST", "GITHUB", "YOLO", "XDG")
+    hints = ("PYTEST", "GITHUB", "YOLO", "XDG", "ORT_")
     env = {key: value for key, value in os.environ.items() if not key.startswith(hints)}
     env |= {"HOME": str(home), "ULTRALYTICS_API_KEY": "none"}
-    options = ["--config=smoke", "--set=dataset.size=[160, 112]", "--device=cpu", f"--out={smoke['out']}", "--json"]
-    command = [sys.executable, "-c", WATCHED, "evaluate", "scissors", *options]
+    flags = ["--config=smoke", "--device=cpu", f"--out={options['out']}", "--json"]
+    flags += [f"--set={key}={value}" for key, value in options["set"].items()]
+    command = [sys.executable, "-c", WATCHED, "evaluate", "scissors", *flags]
     done = subprocess.run(command, env=env, cwd=home, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    assert not any(home.rglob("Ultralytics")) and not any(home.glob("runs"))
+    assert not any(home.iterdir())
     return json.loads(done.stdout)
 
 
@@ -51,21 +57,46 @@ def true_pixels(dataset):
 def test_an_untrained_model_is_charged_for_every_miss(evaluation, dataset):
     errors = np.linalg.norm(true_pixels(dataset) - [79.5, 55.5], axis=-1)
     assert evaluation["detected"] == 0 and evaluation["dataset"] == str(dataset)
-    assert evaluation["epe_px"] == pytest.approx(errors.mean(), abs=1e-3)
-    assert evaluation["epe_per_keypoint_px"] == pytest.approx(errors.mean(axis=0), abs=1e-3)
+    assert evaluation["epe_plain_px"] == pytest.approx(errors.mean(), abs=1e-3)
+    assert 0.9 * errors.mean() < evaluation["epe_px"] <= evaluation["epe_plain_px"]
+    assert np.mean(evaluation["epe_per_keypoint_px"]) == pytest.approx(evaluation["epe_px"])
 
 
-def test_evaluate_scores_the_points_that_predict_writes(evaluation, dataset, smoke, tmp_path, monkeypatch):
-    monkeypatch.setattr(prediction, "LEAST_SCORE", 1e-6)
-    out = shutil.copytree(smoke["out"], tmp_path / "runs", ignore=shutil.ignore_patterns("scores"))
-    scored = api.evaluate("scissors", **smoke | {"out": out})
-    api.predict(scored.model, dataset / "images/test", csv=tmp_path / "points.csv")
-    with (tmp_path / "points.csv").open() as file:
-        rows = [row for row in csv.DictReader(file) if row["instance"] == "0"]
-    assert list(rows[0]) == ["source", "frame", "instance", "instrument", "point", "x", "y", "score"]
-    found = np.array([[row["x"], row["y"]] for row in rows], float).reshape(2, 15, 2)
-    assert scored.detected == 1
-    assert scored.epe_px == pytest.approx(np.linalg.norm(found - true_pixels(dataset), axis=-1).mean(), abs=1e-3)
+class Killed(Exception):
+    pass
+
+
+class Steps(Progress):
+    """Counts the steps of training, and stops the run before step `last`."""
+
+    def __init__(self, last=None):
+        self.count, self.last = 0, last
+
+    @contextmanager
+    def task(self, label, total, done=0):
+        def advance():
+            self.count += label.startswith("Training")
+            if self.count == self.last:
+                raise Killed
+
+        yield advance
+
+
+def test_training_resumes_after_a_kill(options, dataset, tmp_path):
+    precise = options["set"]["train.recipe"] == "precise"
+    longer = options | {"set": options["set"] | {"train.epochs": 10 if precise else 3}}
+    copy = shutil.copytree(options["out"], tmp_path / "runs", ignore=shutil.ignore_patterns("models", "refinements"))
+    whole, rest = Steps(), Steps()
+    unbroken = api.train("scissors", **longer, progress=whole).model
+    with pytest.raises(Killed):
+        api.train("scissors", **longer | {"out": copy}, progress=Steps(last=whole.count - 1))
+    resumed = api.train("scissors", **longer | {"out": copy}, progress=rest).model
+    assert rest.count == (4 if precise else 2)
+    assert sorted(path.name for path in resumed.iterdir()) == sorted(path.name for path in unbroken.iterdir())
+    if precise:
+        assert (resumed / "yolo.onnx").read_bytes() == (unbroken / "yolo.onnx").read_bytes()
+    else:
+        assert np.loadtxt(resumed / "training.csv", delimiter=",", skiprows=1)[:, 0].tolist() == [1, 2, 3]
 
 
 def test_training_leaves_the_dataset_as_it_was(evaluation, dataset):
@@ -83,23 +114,29 @@ def test_the_checkpoint_loads_in_stock_ultralytics_and_holds_no_local_paths(eval
     assert sys.prefix.encode() not in checkpoint.read_bytes()
 
 
-def test_training_starts_from_the_given_weights(evaluation, smoke, tmp_path):
+def test_training_starts_from_the_given_weights(evaluation, options, tmp_path):
     checkpoint = torch.load(Path(evaluation["model"], "best.pt"), weights_only=False)
     checkpoint["model"].model[0].conv.weight.data.fill_(0.5)
     torch.save(checkpoint, tmp_path / "start.pt")
-    trained = api.train("scissors", nkp=5, **smoke | {"set": smoke["set"] | {"train.weights": tmp_path / "start.pt"}})
+    trained = api.train(
+        "scissors", nkp=5, **options | {"set": options["set"] | {"train.weights": tmp_path / "start.pt"}}
+    )
     network = torch.load(trained.model / "best.pt", weights_only=False)["model"]
     assert network.kpt_shape == [5, 3]
     assert network.model[0].conv.weight.float().mean().item() == pytest.approx(0.5, abs=0.02)
 
 
-def test_a_checkpoint_cannot_run_code(evaluation, dataset, tmp_path):
+@pytest.mark.parametrize("name", ["best.pt", "refinement.pt", "shape.npz"])
+def test_a_models_files_cannot_run_code(learned, dataset, tmp_path, name):
     class Trap:
         def __reduce__(self):
             return os.mkdir, (str(tmp_path / "sprung"),)
 
-    model = shutil.copytree(evaluation["model"], tmp_path / "model")
-    torch.save({"model": Trap()}, model / "best.pt")
-    with pytest.raises(InputError, match=r"best\.pt"):
+    model = shutil.copytree(learned.model, tmp_path / "model")
+    if name == "shape.npz":
+        np.savez(model / name, **dict.fromkeys(np.load(learned.model / name), np.array([Trap()])))
+    else:
+        torch.save({"model": Trap()}, model / name)
+    with pytest.raises(InputError, match=name):
         api.predict(model, dataset / "images/test", csv=tmp_path / "a.csv")
     assert not (tmp_path / "sprung").exists()

@@ -1,0 +1,39 @@
+"""Write a model's networks as ONNX."""
+
+import warnings
+from pathlib import Path
+
+import torch
+
+from surgikey.devices import usable_cores
+from surgikey.models.crops import STRIP_SIZE, whole_strides
+from surgikey.models.folder import ModelFolder, write_card
+from surgikey.models.torch_networks import load_networks
+
+OPSET = 17
+OUTPUTS = {"yolo": ["output0"], "refiner": ["verdict", "pixels", "sigmas"], "edges": ["offsets", "sigmas"]}
+
+
+def write_onnx(model: ModelFolder, folder: Path) -> None:
+    """Write the files, and a card that says from which weights they were made."""
+    side = whole_strides(model.input_px)
+    inputs = {"yolo": ("images", torch.zeros(1, 3, side, side), {0: "n", 2: "height", 3: "width"})}
+    if model.refined:
+        frame = model.shape().frame
+        inputs["refiner"] = "crops", torch.zeros(1, frame.height, frame.width, 3, dtype=torch.uint8), {0: "n"}
+        inputs["edges"] = "strips", torch.zeros(2, *STRIP_SIZE[::-1], 3, dtype=torch.uint8), {0: "n"}
+    for name, network in load_networks(model, usable_cores()).items():
+        input_name, example, free_axes = inputs[name]
+        with warnings.catch_warnings(action="ignore"), torch.no_grad():
+            # The tracing exporter takes a second where the newer one takes twenty.
+            torch.onnx.export(
+                network,
+                (example,),
+                folder / model.onnx(name).name,
+                input_names=[input_name],
+                output_names=OUTPUTS[name],
+                dynamic_axes={input_name: free_axes} | {output: {0: "n"} for output in OUTPUTS[name]},
+                opset_version=OPSET,
+                dynamo=False,
+            )
+    write_card(folder, model.recipe, model.input_px, model.weight_hashes())

@@ -1,0 +1,45 @@
+"""What refinement knows of an instrument besides its mesh. None of it depends on the keypoints."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from surgikey.geometry.camera import Lens
+from surgikey.geometry.instrument import Instrument
+from surgikey.geometry.outline import Creases
+from surgikey.geometry.surface import sample_surface
+from surgikey.models.crops import CropFrame
+
+LANDMARKS = 24
+
+
+@dataclass(frozen=True, eq=False)
+class Shape:
+    landmarks_mm: np.ndarray
+    """Evenly spread points of the surface, which the refiner finds."""
+    parts: np.ndarray
+    creases: Creases
+    frame: CropFrame
+    lens: Lens
+
+    @classmethod
+    def of(cls, instrument: Instrument, frame: CropFrame, lens: Lens) -> "Shape":
+        surface = sample_surface(instrument)
+        picks, distances_mm = [], np.linalg.norm(surface.points_mm - instrument.centre_mm, axis=1)
+        for number in range(LANDMARKS):
+            picks.append(distances_mm.argmax())
+            to_pick_mm = np.linalg.norm(surface.points_mm - surface.points_mm[picks[-1]], axis=1)
+            distances_mm = np.minimum(distances_mm, to_pick_mm) if number else to_pick_mm
+        return cls(surface.points_mm[picks], surface.parts[picks], Creases.of(instrument), frame, lens)
+
+    def save(self, path: Path) -> None:
+        creases = {f"crease_{name}": array for name, array in vars(self.creases).items()}
+        np.savez(path, landmarks_mm=self.landmarks_mm, parts=self.parts, frame=self.frame, lens=self.lens, **creases)
+
+    @classmethod
+    def load(cls, path: Path) -> "Shape":
+        with np.load(path) as arrays:
+            creases = Creases(**{key.removeprefix("crease_"): arrays[key] for key in arrays if "crease_" in key})
+            frame, lens = CropFrame(*arrays["frame"].tolist()), Lens(*arrays["lens"].tolist())
+            return cls(arrays["landmarks_mm"], arrays["parts"], creases, frame, lens)

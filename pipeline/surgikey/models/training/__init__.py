@@ -1,0 +1,1 @@
+"""Training: the stock recipe, and the three networks of the precise one."""

@@ -1,0 +1,59 @@
+"""Teach the edge finder, on strips that are cut a little off the true outline."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from surgikey.geometry.outline import Outline
+from surgikey.models.crops import STRIP_SIZE, cut_strips
+from surgikey.models.networks import EdgeFinder
+from surgikey.models.shape import Shape
+from surgikey.models.training.examples import Examples, restyled
+from surgikey.models.training.loop import Course, Trainer
+from surgikey.models.training.refiner import laplace_loss
+
+RATE = 0.01
+IMAGES = 16
+STRIPS = 32
+"""From each image of a batch."""
+POINTS = 400
+REACH_PX = 5
+Traced = tuple[np.ndarray, Outline]
+
+
+def edge_course(train: Examples, val: Examples, shape: Shape, trainer: Trainer) -> Course:
+    network, lessons, checks = EdgeFinder(), _traced(train, shape), _traced(val, shape)
+
+    def answers(chosen: list[Traced], rng: np.random.Generator, training: bool) -> tuple[Tensor, Tensor]:
+        strips, offsets = zip(*(_draw(*each, rng, training) for each in chosen), strict=True)
+        found, sigmas = network(trainer.tensor(np.concatenate(strips), np.uint8))
+        return found - trainer.tensor(np.concatenate(offsets)), sigmas
+
+    def loss(rng: np.random.Generator) -> Tensor:
+        return laplace_loss(*answers([lessons[n] for n in rng.integers(len(lessons), size=IMAGES)], rng, True)).mean()
+
+    def error_px() -> float:
+        rng = np.random.default_rng(0)
+        errors = torch.cat([answers(checks[n : n + IMAGES], rng, False)[0] for n in range(0, len(checks), IMAGES)])
+        return errors.abs().mean().item() / val.scale
+
+    return Course("edges", network, RATE, loss, error_px)
+
+
+def _traced(examples: Examples, shape: Shape) -> list[Traced]:
+    return [
+        (image, shape.creases.outline(truth.camera, instance, POINTS))
+        for image, truth in zip(examples.images, examples.truths, strict=True)
+        for instance in truth.instances
+    ]
+
+
+def _draw(image: np.ndarray, outline: Outline, rng: np.random.Generator, varied: bool) -> tuple[np.ndarray, np.ndarray]:
+    """Strips, and how far to the right of its middle the outline lies in each."""
+    picks = rng.integers(len(outline.pixels), size=STRIPS)
+    offsets = (rng.normal(size=STRIPS) * rng.choice([0.7, 2.5], STRIPS)).clip(-REACH_PX, REACH_PX)
+    normals = outline.normals[picks] * (np.exp(rng.normal(0, 0.15, (STRIPS, 1))) if varied else 1)
+    strips = cut_strips(image, outline.pixels[picks] - offsets[:, None] * normals, normals)
+    if varied:
+        strips = restyled(strips.reshape(-1, STRIP_SIZE[0], 3), rng, blur_rows=False).reshape(strips.shape)
+    return strips[:, ::-1] if varied and rng.random() < 0.5 else strips, offsets

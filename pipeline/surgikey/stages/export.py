@@ -1,0 +1,28 @@
+"""A model in; a folder that holds it as ONNX, without PyTorch's files, out."""
+
+import shutil
+from pathlib import Path
+
+from surgikey.dataset.mesh_ply import PLY_NAME
+from surgikey.keypoints.keypoint_set import FILE_NAME
+from surgikey.models.folder import CARD, SHAPE, ModelFolder
+from surgikey.store import Store, file_hash
+
+VERSION = 1
+
+
+def export(model: ModelFolder, store: Store) -> Path:
+    current = model.has_current_onnx()
+    names = [FILE_NAME, PLY_NAME, CARD, *[SHAPE] * model.refined]
+    copied = [model.path / name for name in names] + [model.onnx(name) for name in model.networks if current]
+
+    def build(folder: Path) -> None:
+        for path in copied:
+            shutil.copyfile(path, folder / path.name)
+        if not current:
+            from surgikey.models.export import write_onnx
+
+            write_onnx(model, folder)
+
+    inputs = {"version": VERSION, "files": [file_hash(path) for path in copied], "weights": model.weight_hashes()}
+    return store.folder("exports", model.classes[0].name, inputs, build)
