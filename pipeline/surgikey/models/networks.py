@@ -52,7 +52,7 @@ class Refiner(nn.Module):
         self.middle = nn.Sequential(_layer(48, 64, stride=2), _Residual(64))
         self.coarse = nn.Sequential(_layer(64, 96, stride=2), _Residual(96))
         self.places = nn.Parameter(torch.zeros(96 * (height // 32) * (width // 32)))
-        self.whole = nn.Sequential(nn.Linear(2 * 96, 96), nn.ReLU())
+        self.whole = nn.Sequential(nn.Linear(3 * 96 + 2 * 64, 96), nn.LayerNorm(96), nn.ReLU())
         self.after_whole = _layer(96, 96)
         self.to_middle, self.middle_again = _layer(96, 64, 1), _layer(64, 64)
         self.to_fine, self.fine_again = _layer(64, 48, 1), _layer(48, 48)
@@ -74,7 +74,9 @@ class Refiner(nn.Module):
         coarse = self.coarse[0](middle)
         places = self.places.view(1, *coarse.shape[2:], -1).permute(0, 3, 1, 2)
         coarse = self.coarse[1](coarse + places.to(coarse.dtype))
-        whole = self.whole(torch.cat([coarse.mean((2, 3)), coarse.amax((2, 3))], 1))
+        # Each half on its own, since the ends of a shaft may differ in nothing but which is where.
+        halves = [half.amax((2, 3)) for maps in (middle, coarse) for half in maps.chunk(2, 3)]
+        whole = self.whole(torch.cat([coarse.mean((2, 3)), *halves], 1))
         coarse = self.after_whole(coarse + whole[..., None, None])
         middle = self.middle_again(middle + functional.interpolate(self.to_middle(coarse), scale_factor=2.0))
         fine = self.fine_again(fine + functional.interpolate(self.to_fine(middle), scale_factor=2.0))

@@ -16,12 +16,16 @@ from surgikey.models.shape import Shape
 MOST_PASSES = 4
 SETTLED = 0.025
 """A crop is cut again while the instrument's ends are further than this from where it had them, in its lengths."""
-END_FOR_END_DOUBT = 0.2
-LEAST_PRESENCE = 0.5
-LEAST_SIDE_SHARE = 0.02
+END_FOR_END_DOUBT = 0.03
+MOST_ABSENCE = 0.5
+LEAST_SIDE_SHARE = 0.03
+"""Of the likeliest side's probability. The outline decides among the sides that have this much."""
+SAME_ROTATION = 0.12
+"""The norm of the difference between two rotations that are 5 degrees apart."""
 OTHER_TILT_MISFIT = 2.0
 """The other tilt is tried unless it fits the landmarks this many times worse."""
 SHRUNK = 0.75
+"""YOLO's points are stretched to its box when they fill less of it than this."""
 SHORTEST_PX = 12
 # Landmarks share their errors, so beside the outline each counts for less than its sigma says.
 LANDMARK_DISCOUNT = 2.0
@@ -47,6 +51,8 @@ class Refined:
 class _Reading:
     """The refiner's answer for one crop, in the image's pixels."""
 
+    ends_px: np.ndarray
+    """Where the crop took the ends to be."""
     sides: np.ndarray
     """How likely each side is."""
     end_for_end: float
@@ -79,34 +85,34 @@ class Refinement:
         """Refine the instrument that lies about between `ends_px`; None if it is not there."""
         factor = min(max(1, round(_length(ends_px) / self._shape.frame.length_px)), *size_of(image))
         image = binned(image, factor)
-        reading = self._settled_reading(image, rescaled(ends_px, 1 / factor))
-        if reading is None:
+        if _length(ends_px) < SHORTEST_PX or not (
+            readings := self._settled_readings(image, rescaled(ends_px, 1 / factor))
+        ):
             return None
-        fitted, landmarks, matches = self._fitted(image, reading)
+        fitted, landmarks, matches = self._fitted(image, readings)
         labelling = self._keypoints.labellings[facing_twins(fitted.view.instance, self._keypoints)[0]]
         pixels = fitted.view.project(labelling.points_mm, labelling.parts)
         errors_px = SHARED_ERROR * fitted.sigmas_px(labelling.points_mm, labelling.parts)
         if not matches:
             pixels, errors_px = _bent(pixels, errors_px, fitted.view, landmarks)
         ends_px = rescaled(fitted.view.ends_px, factor)
-        return Refined(1 - reading.absent, rescaled(pixels, factor), errors_px * factor, ends_px)
+        return Refined(1 - readings[0].absent, rescaled(pixels, factor), errors_px * factor, ends_px)
 
-    def _settled_reading(self, image: np.ndarray, ends_px: np.ndarray) -> _Reading | None:
+    def _settled_readings(self, image: np.ndarray, ends_px: np.ndarray) -> list[_Reading]:
+        """The answer for a well placed crop and, if in doubt, for the same end for end. The likelier comes first."""
         for number in range(MOST_PASSES):
-            if _length(ends_px) < SHORTEST_PX:
-                return None
-            reading = self._read(image, ends_px)
-            if reading.end_for_end > END_FOR_END_DOUBT:
-                other = self._read(image, ends_px[::-1])
-                if other.sides.sum() > reading.sides.sum():
-                    reading, ends_px = other, ends_px[::-1]
-            if number and 1 - reading.absent < LEAST_PRESENCE:
-                return None
-            found_px = self._guesses(reading, int(reading.sides.argmax()), size_of(image))[0].ends_px
-            if np.linalg.norm(found_px - ends_px, axis=1).max() < SETTLED * _length(ends_px):
+            readings = [self._read(image, ends_px)]
+            if readings[0].end_for_end > END_FOR_END_DOUBT:
+                readings = sorted([*readings, self._read(image, ends_px[::-1])], key=lambda each: -each.sides.sum())
+            likeliest = readings[0]
+            ends_px = self._guesses(likeliest, int(likeliest.sides.argmax()), size_of(image))[0].ends_px
+            # The first crop may be too far off to judge by.
+            if _length(ends_px) < SHORTEST_PX or (number and likeliest.absent > MOST_ABSENCE):
+                return []
+            moved_px = np.linalg.norm(ends_px - likeliest.ends_px, axis=1).max()
+            if moved_px < SETTLED * _length(ends_px) and likeliest.absent <= MOST_ABSENCE:
                 break
-            ends_px = found_px
-        return reading if 1 - reading.absent >= LEAST_PRESENCE and _length(found_px) >= SHORTEST_PX else None
+        return readings
 
     def _read(self, image: np.ndarray, ends_px: np.ndarray) -> _Reading:
         placement = self._shape.frame.placed(ends_px)
@@ -116,29 +122,36 @@ class Refinement:
         odds, step = np.exp(logits - logits.max()), np.linalg.norm(placement[:, 0])
         shares = odds / odds.sum()
         directions = placement[:, :2].T / step
-        return _Reading(shares[:-2], shares[-2], shares[-1], mapped(placement, pixels), sigmas * step, directions)
+        return _Reading(
+            ends_px, shares[:-2], shares[-2], shares[-1], mapped(placement, pixels), sigmas * step, directions
+        )
 
     def _guesses(self, reading: _Reading, side: int, size: tuple[int, int]) -> list[View]:
         weights = 1 / (reading.sigmas_px[side] ** 2).sum(axis=1)
         guesses = self._landmark_views.guesses(reading.pixels[side], weights, size)
         return [view for misfit_px, view in guesses if misfit_px <= OTHER_TILT_MISFIT * guesses[0][0]]
 
-    def _fitted(self, image: np.ndarray, reading: _Reading) -> tuple[Fit, Clues, bool]:
+    def _rough_fits(self, reading: _Reading, side: int, size: tuple[int, int]) -> list[tuple[Fit, Clues]]:
+        landmarks = Clues(
+            self._shape.landmarks_mm.repeat(2, axis=0),
+            self._shape.parts.repeat(2),
+            np.tile(reading.directions, (len(self._shape.parts), 1)),
+            (reading.pixels[side] @ reading.directions.T).ravel(),
+            LANDMARK_DISCOUNT * reading.sigmas_px[side].ravel(),
+        )
+        first, *others = (
+            fit(view, landmarks, self._shape.lens, size, 4) for view in self._guesses(reading, side, size)
+        )
+        distinct = (each for each in others if np.linalg.norm(each.view.R - first.view.R) > SAME_ROTATION)
+        return [(each, landmarks) for each in (first, *distinct)]
+
+    def _fitted(self, image: np.ndarray, readings: list[_Reading]) -> tuple[Fit, Clues, bool]:
         """The best fit, the landmarks behind it, and whether the outline in the image is the mesh's."""
-        size, trials = size_of(image), []
-        for side in np.argsort(-reading.sides)[:2]:
-            if reading.sides[side] >= LEAST_SIDE_SHARE * reading.sides.max():
-                landmarks = Clues(
-                    self._shape.landmarks_mm.repeat(2, axis=0),
-                    self._shape.parts.repeat(2),
-                    np.tile(reading.directions, (len(self._shape.parts), 1)),
-                    (reading.pixels[side] @ reading.directions.T).ravel(),
-                    LANDMARK_DISCOUNT * reading.sigmas_px[side].ravel(),
-                )
-                fits = [fit(view, landmarks, self._shape.lens, size, 4) for view in self._guesses(reading, side, size)]
-                if len(fits) == 2 and np.trace(fits[0].view.R @ fits[1].view.R.T) > 1 + 2 * np.cos(np.radians(5)):
-                    fits = fits[:1]
-                trials += [(each, landmarks) for each in fits]
+        least_share = LEAST_SIDE_SHARE * readings[0].sides.max()
+        sides = [
+            (each, int(n)) for each in readings for n in np.argsort(-each.sides)[:2] if each.sides[n] >= least_share
+        ]
+        trials = [trial for reading, side in sides for trial in self._rough_fits(reading, side, size_of(image))]
         tried = [self._to_outline(image, rough, landmarks, TRIAL_POINTS) for rough, landmarks in trials]
         best = int(np.argmin([cost for _, cost, _ in tried]))
         fine, landmarks = tried[best][0], trials[best][1]

@@ -14,7 +14,7 @@ from surgikey.store import file_hash, share
 
 VERSION = 2
 PAPER_EPOCHS = 100
-PRECISE_IMAGES = 32_000
+PRECISE_IMAGES = 24_000
 """How many images YOLO needs to be shown, whatever the dataset's size, to come close enough for the refiner."""
 PRECISE_SHORT_SIDE_PX = 160
 # At one stride the coarsest map is a single cell, on which batch normalisation fails for a batch of one.

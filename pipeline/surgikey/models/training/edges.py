@@ -17,6 +17,8 @@ IMAGES = 16
 STRIPS = 32
 """From each image of a batch."""
 POINTS = 400
+MOST_IMAGES = 10_000
+"""Their outlines are held in memory, and are already more strips than a usual run is shown."""
 REACH_PX = 5
 Traced = tuple[np.ndarray, Outline]
 
@@ -41,11 +43,12 @@ def edge_course(train: Examples, val: Examples, shape: Shape, trainer: Trainer) 
 
 
 def _traced(examples: Examples, shape: Shape) -> list[Traced]:
-    return [
+    traced = (
         (image, shape.creases.outline(truth.camera, instance, POINTS))
-        for image, truth in zip(examples.images, examples.truths, strict=True)
+        for image, truth in zip(examples.images, examples.truths[:MOST_IMAGES], strict=False)
         for instance in truth.instances
-    ]
+    )
+    return [(image, outline) for image, outline in traced if len(outline.pixels)]
 
 
 def _draw(image: np.ndarray, outline: Outline, rng: np.random.Generator, varied: bool) -> tuple[np.ndarray, np.ndarray]:

@@ -24,15 +24,12 @@ class Examples:
 
     def __init__(self, folder: Path, truths: list[Truth], shrink: Shrink, file: Path) -> None:
         first, scale = shrink(read_image(folder / truths[0].image))
-        self.images = np.asarray(np.memmap(file, np.uint8, "w+", shape=(len(truths), *first.shape)))
+        with file.open("wb") as output, ThreadPoolExecutor(usable_cores()) as threads:
+            for image in threads.map(lambda truth: shrink(read_image(folder / truth.image))[0], truths):
+                output.write(image.data)
+        self.images = np.asarray(np.memmap(file, np.uint8, "r", shape=(len(truths), *first.shape)))
         self.truths = [replace(truth, camera=_scaled(truth.camera, scale, size_of(first))) for truth in truths]
         self.scale = float(np.mean(scale))
-
-        def load(index: int) -> None:
-            self.images[index] = shrink(read_image(folder / truths[index].image))[0]
-
-        with ThreadPoolExecutor(usable_cores()) as threads:
-            list(threads.map(load, range(len(truths))))
 
     def __len__(self) -> int:
         return len(self.truths)

@@ -23,8 +23,8 @@ from surgikey.models.training.yolo import OVERSIZE, yolo_course
 from surgikey.store import SCRATCH
 
 # Steps for each image that YOLO is shown.
-REFINER_STEPS = 1.5 / refiner.BATCH
-EDGE_STEPS = 0.2
+REFINER_STEPS = 1 / 6
+EDGE_STEPS = 1 / 4
 
 
 def train_refinement(splits: dict[str, Path], instrument: Instrument, shown: int, trainer: Trainer) -> None:

@@ -20,7 +20,7 @@ RATE = 0.006
 MISPLACED = (0.06, 0.04)
 """The greatest sigma of an end's error, along and across the instrument, in its lengths."""
 SIDE_OVERLAP_DEG = 15
-END_FOR_END = 0.08
+END_FOR_END = 0.18
 ELSEWHERE = 0.05
 """These shares of the crops teach the two other verdicts."""
 
