@@ -28,7 +28,7 @@ $(READY): requirements.lock pyproject.toml scripts/setup.sh
 keypoints dataset train evaluate: $(READY)
 	@$(BIN)/surgikey $@ --nkp "$$NKP" --detector "$$DETECTOR" --config "$$CONFIG" --out "$$OUT_DIR" -- "$$INSTRUMENT"
 
-demo: CONFIG := demo
+demo: override CONFIG := demo
 demo: evaluate
 
 test: $(READY)
@@ -43,6 +43,7 @@ lint: $(READY)
 bench: $(READY)
 	@$(BIN)/python benchmarks/rendering.py --out "$$OUT_DIR"
 	@$(BIN)/python benchmarks/commands.py
+	@$(BIN)/python benchmarks/networks.py --out "$$OUT_DIR"
 
 lock:
 	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 --no-header --no-annotate -o requirements.lock

@@ -1,7 +1,5 @@
-"""Seconds for each job through make, the command line and Python, beside stock Ultralytics where it does the same."""
+"""Seconds for each job through make, the command line and Python."""
 
-import os
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -41,42 +39,19 @@ def interfaces(verb: str, config: str, nkp: int, detector: str, out: Path) -> li
     ]
 
 
-def stock_seconds(call: str, folder: Path) -> str:
-    (folder / "Ultralytics").mkdir(exist_ok=True)
-    (folder / "Ultralytics" / "Arial.ttf").touch()  # or it would be downloaded
-    env = os.environ | {"YOLO_OFFLINE": "1", "YOLO_CONFIG_DIR": str(folder)}
-    return seconds(python(f"from ultralytics import YOLO; {call}"), env=env, cwd=folder)
-
-
 def row(*cells: str) -> None:
     print("|", " | ".join(cells), "|", flush=True)
 
 
-def time_network(out: Path) -> None:
-    """Train for two epochs on the `quick` dataset in `out`, then predict its 400 training images."""
-    config = out / "short.yaml"
-    config.write_text((ROOT / "configs" / "quick.yaml").read_text() + "train.epochs: 2\n")
-    ours = [seconds(command) for command in interfaces("train", str(config), 15, "sift", out)]
-    data = shutil.copytree(next(out.glob("cli/datasets/*-sift-15-*")), out / "copy")
-    options = f"data={str(data / 'data.yaml')!r}, epochs=2, imgsz=320, plots=False, amp=False, project={str(out)!r}"
-    row("train, 2 epochs", "quick", *ours, stock_seconds(f"YOLO('yolo11n-pose.yaml').train({options})", out))
-
-    model, images, csv = str(next(out.glob("cli/models/*"))), str(data / "images" / "train"), str(out / "points.csv")
-    by_command = seconds([*SURGIKEY, "predict", model, images, "--csv", csv])
-    by_python = seconds(python(f"from surgikey import api; api.predict({model!r}, {images!r}, csv={csv!r})"))
-    stock = stock_seconds(f"list(YOLO({model + '/best.pt'!r})({images!r}, stream=True, verbose=False))", out)
-    row("predict, 400 images", "quick", "", by_command, by_python, stock)
-
-
 def main() -> None:
-    print("| Job, in seconds | Size | make | Command line | Python | Stock Ultralytics |\n|---|---|---|---|---|---|")
-    row("--help", "", "", seconds([*SURGIKEY, "--help"]), "", "")
+    print("| Job, in seconds | Size | make | Command line | Python |\n|---|---|---|---|---|")
+    row("--help", "", "", seconds([*SURGIKEY, "--help"]), "")
     for config in ("smoke", "quick"):
         with tempfile.TemporaryDirectory() as folder:
             for job, variant in JOBS.items():
-                row(job, config, *map(seconds, interfaces("dataset", config, *variant, Path(folder))), "")
-            if config == "quick":
-                time_network(Path(folder))
+                row(job, config, *map(seconds, interfaces("dataset", config, *variant, Path(folder))))
+            if config == "smoke":
+                row("train", config, *map(seconds, interfaces("train", config, 15, "sift", Path(folder))))
 
 
 if __name__ == "__main__":

@@ -2,4 +2,4 @@
 features: {scenes: 10}
 dataset: {train: 600, val: 50, test: 50}
 scene: {kind: fixed}
-train: {epochs: 40}
+train: {epochs: 25}

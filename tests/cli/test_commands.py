@@ -38,6 +38,7 @@ def surgikey(monkeypatch, capsys, tmp_path):
         ("dataset scissors --device tpu", "tpu"),
         ("train scissors --set train.weights=gone.pt", "gone.pt does not exist"),
         ("predict . a.png --csv a.csv", "not a model folder"),
+        ("export . --format tflite", "tflite"),
     ],
 )
 def test_a_mistake_is_named_before_any_work(surgikey, tmp_path, line, words):

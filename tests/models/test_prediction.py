@@ -81,6 +81,22 @@ def test_a_far_instrument_in_a_wide_frame_is_found(find, images, labels):
     assert len(errors) >= 10 and np.median(errors) < 0.7
 
 
+def test_an_instrument_that_is_not_quite_the_mesh_is_followed_with_lower_scores(find, images, labels):
+    def bend(y):
+        return 4 * np.sin(y / 22)
+
+    y, x = np.indices(SIZE[::-1], np.float32)
+    bent = [cv2.remap(image, x - bend(y), y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE) for image in images]
+    assert typical_error(find, bent, labels + bend(labels[..., 1:]) * [1, 0]) < 1
+    before, after = (np.mean([find(image)[0].point_scores for image in each]) for each in (images, bent))
+    assert after < before - 0.05
+
+
+def test_two_instruments_in_an_image_are_both_found(find, images, labels):
+    found = sorted((each.pixels for each in find(np.hstack(images[:2]))), key=lambda pixels: pixels[0, 0])
+    assert np.median(np.linalg.norm(found - labels[:2] - [[[0, 0]], [[SIZE[0], 0]]], axis=-1)) < 1
+
+
 def test_arrays_of_other_kinds_give_the_same_points(find, images):
     image = images[0]
     expected = find(image)[0].pixels

@@ -6,7 +6,7 @@ import numpy as np
 
 from surgikey.geometry.camera import Lens
 from surgikey.geometry.hinge import SHARE_OF_ANGLE
-from surgikey.geometry.view import PERSPECTIVE_RANGE, View, turn
+from surgikey.geometry.view import PERSPECTIVE_RANGE, View, cross, turn
 
 OUTLIER_SIGMAS = 2.5
 """A clue that is off by this many of its sigmas counts half."""
@@ -62,7 +62,7 @@ def fit(view: View, clues: Clues, lens: Lens, size: tuple[int, int], steps: int)
         expected, pull = _expectations(view, lens, size)
         normal = weighted @ slopes + expected + DAMPING
         view = _moved(view, np.linalg.solve(normal, weighted @ misfits_px + pull))
-    return Fit(view, np.linalg.inv(normal))
+    return Fit(view, spread**2 * np.linalg.inv(normal))
 
 
 def _expectations(view: View, lens: Lens, size: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
@@ -99,13 +99,13 @@ def _linearised(view: View, points_mm: np.ndarray, parts: np.ndarray, directions
     outward = ((pixels - view.principal_px) * directions).sum(axis=1) / (depths * instrument.length_mm)
     by_arm = np.column_stack([directions * (view.px_per_mm / depths[:, None]), -outward * view.perspective])
     slopes = np.zeros((len(parts), 10))
-    slopes[:, :3] = np.cross(arms_mm, by_arm)
+    slopes[:, :3] = cross(arms_mm, by_arm)
     slopes[:, 3:5] = directions / depths[:, None]
     slopes[:, 5] = (by_arm[:, :2] * arms_mm[:, :2]).sum(axis=1)
     slopes[:, 6] = -outward * arms_mm[:, 2]
     if hinge := instrument.hinge:
         axis, pivot_mm = view.R @ hinge.axis, view.R @ (hinge.point_mm - instrument.centre_mm)
-        about_pivot = slopes[:, :3] @ axis - by_arm @ np.cross(axis, pivot_mm)
+        about_pivot = slopes[:, :3] @ axis - by_arm @ cross(axis, pivot_mm)
         slopes[:, 7] = about_pivot * np.radians(SHARE_OF_ANGLE)[parts]
     slopes[:, 8:] = directions - slopes[:, 3:5]
     return (pixels * directions).sum(axis=1), slopes

@@ -7,7 +7,8 @@ import numpy as np
 from surgikey.geometry.camera import Camera
 from surgikey.geometry.instance import Instance
 from surgikey.geometry.instrument import Instrument
-from surgikey.geometry.rays import cast
+from surgikey.geometry.rays import meets
+from surgikey.geometry.view import cross
 
 DRAWN = 400_000
 CREASES = 12_000
@@ -79,14 +80,14 @@ class Creases:
         folds = np.flatnonzero(facing[0] * facing[1] > 0)[: SPARE * count]
         points_mm, parts, tangents = self.points_mm[folds], self.parts[folds], self.tangents[folds]
         nudge_mm = 1e-4 * instance.instrument.length_mm
-        nudged_mm = points_mm + nudge_mm * np.array([0 * tangents, tangents, np.cross(self.sides[0, folds], tangents)])
+        nudged_mm = points_mm + nudge_mm * np.array([0 * tangents, tangents, cross(self.sides[0, folds], tangents)])
         placed_mm = instance.place(nudged_mm.reshape(-1, 3), np.tile(parts, 3))
         pixels, onward, inward = camera.project(placed_mm).reshape(3, -1, 2)
         onward = _unit(onward - pixels)
         normals = onward[:, ::-1] * [1, -1]
         normals *= np.where(((inward - pixels) * normals).sum(axis=1, keepdims=True) > 0, -1, 1)
         outside = np.concatenate([pixels + out * normals + along * onward for out, along in CLEAR_PX])
-        clear = (cast([instance], camera.rays(outside)).instance < 0).reshape(len(CLEAR_PX), -1).all(axis=0)
+        clear = ~meets(instance, camera.rays(outside)).reshape(len(CLEAR_PX), -1).any(axis=0)
         shown = np.flatnonzero(clear & camera.contains(pixels))
         # Where the mesh is fine, as at teeth, many folds fall together in the image and would repeat one measurement.
         ways = np.rint(np.arctan2(*normals[shown].T) * 4 / np.pi) % 8

@@ -47,6 +47,16 @@ def cast(instances: Sequence[Instance], directions: np.ndarray, origins_mm: np.n
     return hits
 
 
+def meets(instance: Instance, directions: np.ndarray) -> np.ndarray:
+    """Whether each ray (n, 3) from the camera's centre meets the instance at all."""
+    met = np.zeros(len(directions), bool)
+    for part, pose in enumerate(instance.part_poses()):
+        ways = directions[~met] @ pose[:3, :3]
+        starts = np.tile(-pose[:3, 3] @ pose[:3, :3], (len(ways), 1))
+        met[~met] = _first_faces(instance.instrument, part, starts, ways)[1] >= 0
+    return met
+
+
 def _first_faces(instrument: Instrument, part: int, starts: np.ndarray, ways: np.ndarray) -> tuple[np.ndarray, ...]:
     # Embree works in single precision, so everything is taken about the instrument's centre.
     with _lock:

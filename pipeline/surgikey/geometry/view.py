@@ -92,10 +92,10 @@ class ViewTable:
         weights, found = weights / weights.sum(), pixels[:, 0] + 1j * pixels[:, 1]
         middle = weights @ found
         # As complex numbers, the best shift, turn and scale of each layout is a line of least squares.
-        means = np.einsum("vn,n->v", self._layouts, weights)
-        products = np.einsum("vn,n->v", self._layouts, (weights * (found - middle)).conj()).conj()
-        factors = products / (np.einsum("vn,n->v", self._squares, weights) - np.abs(means) ** 2 + 1e-9)
-        misfits = np.sqrt(np.maximum(weights @ np.abs(found - middle) ** 2 - (factors * products.conj()).real, 0))
+        # With `@`, BLAS would wake threads that then spin on the networks' cores.
+        means, products = (np.einsum("vn,n->v", self._layouts, w) for w in (weights, weights * (found - middle).conj()))
+        factors = products.conj() / (np.einsum("vn,n->v", self._squares, weights) - np.abs(means) ** 2 + 1e-9)
+        misfits = np.sqrt(np.maximum(weights @ np.abs(found - middle) ** 2 - (factors * products).real, 0))
         forward = self._rotations[:, 2]
         distinct = forward @ forward[misfits.argmin() % DIRECTIONS] < np.cos(np.radians(DISTINCT_DEG))
         rows = misfits.argmin(), np.where(np.tile(distinct, len(self._angles_deg)), misfits, np.inf).argmin()
@@ -115,6 +115,12 @@ class ViewTable:
 
 def turn(rotation_vector: np.ndarray) -> np.ndarray:
     return cv2.Rodrigues(rotation_vector)[0]
+
+
+def cross(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """`np.cross`, which on a few hundred vectors spends most of its time in checks."""
+    (a, b, c), (x, y, z) = first.T, second.T
+    return np.array([b * z - c * y, c * x - a * z, a * y - b * x]).T
 
 
 def spread_directions(count: int) -> np.ndarray:

@@ -53,6 +53,15 @@ def rescaled(pixels: np.ndarray, factor: float | np.ndarray) -> np.ndarray:
     return (pixels + 0.5) * factor - 0.5
 
 
+def snapped(values: np.ndarray, step: float) -> np.ndarray:
+    """Cuts are made at rounded places, so that runtimes which differ in their last bits cut the same pixels."""
+    return np.rint(values / step) * step
+
+
+def length_px(ends_px: np.ndarray) -> float:
+    return float(np.linalg.norm(ends_px[1] - ends_px[0]))
+
+
 def size_of(image: np.ndarray) -> tuple[int, int]:
     return image.shape[1], image.shape[0]
 

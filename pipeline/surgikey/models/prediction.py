@@ -8,14 +8,14 @@ from surgikey.devices import Device, usable_cores
 from surgikey.errors import InputError
 from surgikey.media import as_bgr
 from surgikey.models.coarse import LEAST_CANDIDATE_SCORE, Coarse, Network, find_coarse
-from surgikey.models.crops import size_of
+from surgikey.models.crops import length_px, size_of
 from surgikey.models.folder import ModelFolder
 from surgikey.models.refinement import Refined, Refinement
 
 LEAST_SCORE = 0.25
 """Ultralytics' own default."""
-ZOOMS = (1, 2)
-"""If nothing is confirmed at the usual size, YOLO looks again at twice that, for an instrument that is far away."""
+ZOOMS = (1, 2, 4)
+"""While nothing is confirmed, YOLO looks again at a larger size, for an instrument that is far away."""
 SAME_PLACE = 0.15
 """Two finds whose ends are this near, in lengths of the instrument, are one."""
 # The networks are so small that more threads than this only wait for each other.
@@ -51,7 +51,8 @@ class Predictor:
                 Detection(self._names[each.class_id], each.score, each.pixels, each.score * each.point_scores)
                 for each in find_coarse(self._yolo, image, self._input_px, len(self._names), LEAST_SCORE)
             ]
-        for zoom in ZOOMS:
+        # The last look is slow, and what it could find in a small image would be too small to refine.
+        for zoom in ZOOMS if max(size_of(image)) > ZOOMS[-1] * self._input_px else ZOOMS[:-1]:
             candidates = find_coarse(self._yolo, image, zoom * self._input_px, len(self._names), LEAST_CANDIDATE_SCORE)
             if found := self._confirmed(self._refinement, image, candidates):
                 return sorted(found, key=lambda each: -each.point_scores.mean())
@@ -72,7 +73,7 @@ class Predictor:
 
 def _is_new(ends_px: np.ndarray, found: list[Refined]) -> bool:
     return all(
-        np.linalg.norm(ends - other.ends_px, axis=1).max() > SAME_PLACE * np.linalg.norm(np.diff(other.ends_px, axis=0))
+        np.linalg.norm(ends - other.ends_px, axis=1).max() > SAME_PLACE * length_px(other.ends_px)
         for other in found
         for ends in (ends_px, ends_px[::-1])
     )

@@ -1,0 +1,87 @@
+"""Find an instrument's landmarks with the refiner, moving the crop until it is well placed."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from surgikey.geometry.fit import Clues
+from surgikey.geometry.instrument import Instrument
+from surgikey.geometry.view import View, ViewTable
+from surgikey.models.coarse import Network
+from surgikey.models.crops import length_px, mapped, size_of, snapped
+from surgikey.models.shape import Shape
+
+MOST_PASSES = 4
+SETTLED = 0.025
+"""A crop is cut again while the instrument's ends are further than this from where it had them, in its lengths."""
+END_FOR_END_DOUBT = 0.03
+MOST_ABSENCE = 0.5
+SHORTEST_PX = 12
+OTHER_TILT_MISFIT = 2.0
+"""The other tilt is tried unless it fits the landmarks this many times worse."""
+DISCOUNT = 2.0
+"""Landmarks share their errors, so as clues they get this many times their sigmas."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The refiner's answer for one crop, in the image's pixels."""
+
+    ends_px: np.ndarray
+    """Where the crop took the ends to be."""
+    sides: np.ndarray
+    """How likely each side is."""
+    end_for_end: float
+    absent: float
+    pixels: np.ndarray
+    sigmas_px: np.ndarray
+    directions: np.ndarray
+    """The crop's two axes, along which the sigmas lie."""
+
+
+class LandmarkFinder:
+    def __init__(self, instrument: Instrument, shape: Shape, refiner: Network) -> None:
+        self._shape, self._refiner = shape, refiner
+        self._views = ViewTable(instrument, shape.landmarks_mm, shape.parts, shape.lens)
+
+    def __call__(self, image: np.ndarray, ends_px: np.ndarray) -> list[Reading]:
+        """The answer and, if in doubt, that for the crop end for end, likelier first. Empty if nothing is there."""
+        for number in range(MOST_PASSES):
+            if length_px(ends_px) < SHORTEST_PX:
+                return []
+            readings = [self._read(image, ends_px)]
+            if readings[0].end_for_end > END_FOR_END_DOUBT:
+                readings = sorted([*readings, self._read(image, ends_px[::-1])], key=lambda each: -each.sides.sum())
+            likeliest = readings[0]
+            absent = likeliest.absent > MOST_ABSENCE
+            # The first crop may be too far off to judge by.
+            if absent and number:
+                return []
+            ends_px = self.guesses(likeliest, int(likeliest.sides.argmax()), size_of(image))[0].ends_px
+            if not absent and np.linalg.norm(ends_px - likeliest.ends_px, axis=1).max() < SETTLED * length_px(ends_px):
+                break
+        return readings
+
+    def guesses(self, reading: Reading, side: int, size: tuple[int, int]) -> list[View]:
+        weights = 1 / (reading.sigmas_px[side] ** 2).sum(axis=1)
+        guesses = self._views.guesses(reading.pixels[side], weights, size)
+        return [view for misfit_px, view in guesses if misfit_px <= OTHER_TILT_MISFIT * guesses[0][0]]
+
+    def clues(self, reading: Reading, side: int) -> Clues:
+        """Two for each landmark, one after the other."""
+        return Clues(
+            self._shape.landmarks_mm.repeat(2, axis=0),
+            self._shape.parts.repeat(2),
+            np.tile(reading.directions, (len(self._shape.parts), 1)),
+            (reading.pixels[side] @ reading.directions.T).ravel(),
+            DISCOUNT * reading.sigmas_px[side].ravel(),
+        )
+
+    def _read(self, image: np.ndarray, ends_px: np.ndarray) -> Reading:
+        placement = self._shape.frame.placed(snapped(ends_px, 1))
+        crop = self._shape.frame.cut(image, placement)
+        logits, pixels, sigmas = (each[0].astype(float) for each in self._refiner(crop[None]))
+        odds, step = np.exp(logits - logits.max()), np.linalg.norm(placement[:, 0])
+        *sides, end_for_end, absent = odds / odds.sum()
+        found = mapped(placement, pixels), sigmas * step, placement[:, :2].T / step
+        return Reading(ends_px, np.array(sides), end_for_end, absent, *found)
