@@ -97,6 +97,13 @@ def test_two_instruments_in_an_image_are_both_found(find, images, labels):
     assert np.median(np.linalg.norm(found - labels[:2] - [[[0, 0]], [[SIZE[0], 0]]], axis=-1)) < 1
 
 
+def test_nothing_is_found_in_a_videos_black_bars(learned, images):
+    barred = cv2.copyMakeBorder(images[0], 0, 0, 60, 60, cv2.BORDER_CONSTANT)
+    ((left, _), (right, _)) = np.sort(api.load(learned.model)(barred)[0].pixels, axis=0)[[0, -1]]
+    assert 60 < left < right < 60 + SIZE[0]
+    assert api.load(learned.model, refine=False)(np.zeros_like(barred)) == []
+
+
 def test_arrays_of_other_kinds_give_the_same_points(find, images):
     image = images[0]
     expected = find(image)[0].pixels

@@ -16,6 +16,7 @@ SETTLED = 0.025
 """A crop is cut again while the instrument's ends are further than this from where it had them, in its lengths."""
 END_FOR_END_DOUBT = 0.03
 MOST_ABSENCE = 0.5
+SURE_ABSENCE = 0.995
 SHORTEST_PX = 12
 OTHER_TILT_MISFIT = 2.0
 """The other tilt is tried unless it fits the landmarks this many times worse."""
@@ -54,8 +55,8 @@ class LandmarkFinder:
                 readings = sorted([*readings, self._read(image, ends_px[::-1])], key=lambda each: -each.sides.sum())
             likeliest = readings[0]
             absent = likeliest.absent > MOST_ABSENCE
-            # The first crop may be too far off to judge by.
-            if absent and number:
+            # The first crop may be too far off to judge by, unless there is no doubt.
+            if (absent and number) or likeliest.absent > SURE_ABSENCE:
                 return []
             ends_px = self.guesses(likeliest, int(likeliest.sides.argmax()), size_of(image))[0].ends_px
             if not absent and np.linalg.norm(ends_px - likeliest.ends_px, axis=1).max() < SETTLED * length_px(ends_px):
