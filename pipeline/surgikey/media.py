@@ -32,6 +32,15 @@ def as_bgr(image: np.ndarray) -> np.ndarray:
     return image if channels == 3 else cv2.cvtColor(image, cv2.COLOR_GRAY2BGR if channels == 1 else cv2.COLOR_BGRA2BGR)
 
 
+def size_of(image: np.ndarray) -> tuple[int, int]:
+    return image.shape[1], image.shape[0]
+
+
+def rescaled(pixels: np.ndarray, factor: float | np.ndarray) -> np.ndarray:
+    """Pixels in an image that is `factor` times the size."""
+    return (pixels + 0.5) * factor - 0.5
+
+
 def write_image(path: Path, image: np.ndarray) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     with writing(path) as draft:

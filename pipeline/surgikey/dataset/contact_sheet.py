@@ -7,6 +7,7 @@ import numpy as np
 
 from surgikey.keypoints.labelling import Label, Visibility
 from surgikey.keypoints.markers import WHITE, draw_keypoints
+from surgikey.media import rescaled, size_of
 
 COLUMNS = 4
 COUNT = 12
@@ -15,12 +16,12 @@ CELL_PX = 480
 
 def labelled_cell(image: np.ndarray, labels: Sequence[Label], found: Sequence[np.ndarray] = ()) -> np.ndarray:
     """The image at a cell's size with its labels. A line joins each keypoint in `found` to its label."""
-    size = np.array(image.shape[1::-1])
+    size = np.array(size_of(image))
     cell_size = np.maximum(size * CELL_PX // size.max(), 1)
     cell = cv2.resize(image, cell_size.tolist(), interpolation=cv2.INTER_AREA)
 
     def in_cell(pixels: np.ndarray) -> np.ndarray:
-        return (pixels + 0.5) * cell_size / size - 0.5
+        return rescaled(pixels, cell_size / size)
 
     for label, pixels in zip(labels, found, strict=False):
         lines = np.rint(in_cell(np.stack([label.pixels, pixels], axis=1))).astype(np.int32)

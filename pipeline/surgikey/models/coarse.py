@@ -7,7 +7,8 @@ import cv2
 import numpy as np
 
 from surgikey.dataset.yolo import CORNER_ORIGIN
-from surgikey.models.crops import GREY, rescaled, resized, size_of, whole_strides
+from surgikey.media import rescaled, size_of
+from surgikey.models.crops import GREY, resized, whole_strides
 
 Network = Callable[[np.ndarray], Sequence[np.ndarray]]
 """A network in PyTorch or ONNX Runtime: one array in, its outputs out."""

@@ -5,8 +5,12 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from surgikey.media import size_of
+
 STRIDE = 32
 """Of the coarsest map, in YOLO and in the refiner."""
+# At one stride the coarsest map is a single cell, on which batch normalisation fails for a batch of one.
+SMALLEST_INPUT_PX = 2 * STRIDE
 GREY = (114, 114, 114)
 """What Ultralytics pads with."""
 CROP_AREA_PX = 64_000
@@ -30,7 +34,7 @@ class CropFrame(NamedTuple):
         """For an instrument that reaches `half_width` of its length from its axis. A thin one gets a longer crop."""
         aspect = 2 * (half_width + SIDE_MARGIN) * FILL
         width = min(np.sqrt(CROP_AREA_PX / aspect), length_px / FILL)
-        sides = (max(2, round(side / STRIDE)) * STRIDE for side in (width, width * aspect))
+        sides = (max(round(side / STRIDE) * STRIDE, SMALLEST_INPUT_PX) for side in (width, width * aspect))
         return cls(next(sides), next(sides), max(1, round(length_px)))
 
     def placed(self, ends_px: np.ndarray) -> np.ndarray:
@@ -48,11 +52,6 @@ def mapped(affine: np.ndarray, pixels: np.ndarray) -> np.ndarray:
     return pixels @ affine[:, :2].T + affine[:, 2]
 
 
-def rescaled(pixels: np.ndarray, factor: float | np.ndarray) -> np.ndarray:
-    """Pixels in an image that is `factor` times the size."""
-    return (pixels + 0.5) * factor - 0.5
-
-
 def snapped(values: np.ndarray, step: float) -> np.ndarray:
     """Cuts are made at rounded places, so that runtimes which differ in their last bits cut the same pixels."""
     return np.rint(values / step) * step
@@ -60,10 +59,6 @@ def snapped(values: np.ndarray, step: float) -> np.ndarray:
 
 def length_px(ends_px: np.ndarray) -> float:
     return float(np.linalg.norm(ends_px[1] - ends_px[0]))
-
-
-def size_of(image: np.ndarray) -> tuple[int, int]:
-    return image.shape[1], image.shape[0]
 
 
 def binned(image: np.ndarray, factor: int) -> np.ndarray:

@@ -7,8 +7,9 @@ import numpy as np
 from surgikey.geometry.fit import Clues
 from surgikey.geometry.instrument import Instrument
 from surgikey.geometry.view import View, ViewTable
+from surgikey.media import size_of
 from surgikey.models.coarse import Network
-from surgikey.models.crops import length_px, mapped, size_of, snapped
+from surgikey.models.crops import length_px, mapped, snapped
 from surgikey.models.shape import Shape
 
 MOST_PASSES = 4

@@ -6,9 +6,9 @@ import numpy as np
 
 from surgikey.devices import Device, usable_cores
 from surgikey.errors import InputError
-from surgikey.media import as_bgr
+from surgikey.media import as_bgr, size_of
 from surgikey.models.coarse import LEAST_CANDIDATE_SCORE, Coarse, Network, find_coarse
-from surgikey.models.crops import length_px, size_of
+from surgikey.models.crops import length_px
 from surgikey.models.folder import ModelFolder
 from surgikey.models.refinement import Refined, Refinement
 

@@ -9,8 +9,9 @@ from surgikey.geometry.instrument import Instrument
 from surgikey.geometry.view import View, ViewTable
 from surgikey.keypoints.keypoint_set import Keypoints
 from surgikey.keypoints.labelling import facing_twins
+from surgikey.media import rescaled, size_of
 from surgikey.models.coarse import Coarse, Network
-from surgikey.models.crops import binned, cut_strips, length_px, rescaled, size_of, snapped
+from surgikey.models.crops import binned, cut_strips, length_px, snapped
 from surgikey.models.landmarks import DISCOUNT, LandmarkFinder, Reading
 from surgikey.models.shape import Shape
 

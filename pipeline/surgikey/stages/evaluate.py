@@ -9,9 +9,8 @@ from surgikey.dataset import contact_sheet
 from surgikey.dataset.truth import read_truth
 from surgikey.keypoints.keypoint_set import FILE_NAME, read_keypoints
 from surgikey.keypoints.labelling import label_instance, twin_pixels
-from surgikey.media import read_image, write_image
+from surgikey.media import read_image, size_of, write_image
 from surgikey.metrics import nearer_errors, nearer_labelling, point_errors, summarise
-from surgikey.models.crops import size_of
 from surgikey.models.folder import read_model_folder
 from surgikey.models.prediction import Detection, Predictor
 from surgikey.stages.run import Run
@@ -28,7 +27,8 @@ def evaluate(run: Run, dataset: Path, model_path: Path) -> Path:
     model = read_model_folder(model_path)
 
     def build(folder: Path) -> None:
-        whole, yolo_alone = Predictor(model, run.device), Predictor(model, run.device, refine=False)
+        whole = Predictor(model, run.device)
+        yolo_alone = Predictor(model, run.device, refine=False) if model.refined else None
         keypoints = read_keypoints(dataset / FILE_NAME)[0]
         errors_px, plain_px, yolo_px, detected, rows = [], [], [], [], []
         cells: list[np.ndarray] = []
@@ -37,15 +37,15 @@ def evaluate(run: Run, dataset: Path, model_path: Path) -> Path:
                 image = read_image(dataset / truth.image)
                 detections, size = whole(image), size_of(image)
                 found, true = _surest(detections), twin_pixels(truth.camera, truth.instances[0], keypoints)
-                errors_px.append(nearer_errors(found, true, size))
+                twin = nearer_labelling(found, true, size)
+                errors_px.append(point_errors(found, true[twin], size))
                 plain_px.append(point_errors(found, true[truth.twins[0]], size))
-                yolo_px.append(nearer_errors(_surest(yolo_alone(image)) if model.refined else found, true, size))
+                yolo_px.append(nearer_errors(_surest(yolo_alone(image)) if yolo_alone else found, true, size))
                 detected.append(int(bool(detections)))
                 for point in np.flatnonzero(np.isfinite(errors_px[-1])):
                     score = detections[0].point_scores[point] if detections else 0.0
                     rows.append((truth.image, point, detected[-1], errors_px[-1][point], score))
                 if len(cells) < contact_sheet.COUNT:
-                    twin = nearer_labelling(found, true, size)
                     label = label_instance(truth.camera, truth.instances, 0, keypoints, twin=twin)
                     cells.append(contact_sheet.labelled_cell(image, [label], [] if found is None else [found]))
                 advance()

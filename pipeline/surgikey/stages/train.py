@@ -6,7 +6,7 @@ from pathlib import Path
 from surgikey.config import Settings
 from surgikey.dataset.mesh_ply import PLY_NAME
 from surgikey.keypoints.keypoint_set import FILE_NAME, read_keypoints, write_keypoints
-from surgikey.models.crops import STRIDE, whole_strides
+from surgikey.models.crops import SMALLEST_INPUT_PX, whole_strides
 from surgikey.models.folder import read_model_folder, write_card
 from surgikey.stages.refinement import refinement
 from surgikey.stages.run import Run
@@ -17,8 +17,6 @@ PAPER_EPOCHS = 100
 PRECISE_IMAGES = 24_000
 """How many images YOLO needs to be shown, whatever the dataset's size, to come close enough for the refiner."""
 PRECISE_SHORT_SIDE_PX = 160
-# At one stride the coarsest map is a single cell, on which batch normalisation fails for a batch of one.
-SMALLEST_INPUT_PX = 2 * STRIDE
 
 
 def train(run: Run, dataset: Path) -> Path:

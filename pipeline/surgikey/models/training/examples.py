@@ -11,8 +11,7 @@ import numpy as np
 from surgikey.dataset.truth import Truth
 from surgikey.devices import usable_cores
 from surgikey.geometry.camera import Camera
-from surgikey.media import read_image
-from surgikey.models.crops import rescaled, size_of
+from surgikey.media import read_image, rescaled, size_of
 
 Shrink = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray | float]]
 """Gives a smaller image and its scale."""

@@ -49,7 +49,7 @@ def measure_frame(truths: list[Truth]) -> CropFrame:
 
 
 def refiner_course(train: Examples, val: Examples, shape: Shape, trainer: Trainer) -> Course:
-    frame, sights = shape.frame, _sights(train, shape)
+    frame, sights, checks = shape.frame, _sights(train, shape), _sights(val, shape)
     sides = 2 if train.truths[0].instances[0].instrument.is_flat else 4
     network = Refiner(frame.width, frame.height, *_usual_places(sights, frame, sides))
 
@@ -69,7 +69,7 @@ def refiner_course(train: Examples, val: Examples, shape: Shape, trainer: Traine
         return (located * laplace_loss(errors, sigmas)).mean() + functional.cross_entropy(logits, verdicts)
 
     def error_px() -> float:
-        checks, rng = _sights(val, shape), np.random.default_rng(0)
+        rng = np.random.default_rng(0)
         errors = torch.cat([answers(checks[n : n + BATCH], rng, False)[2] for n in range(0, len(checks), BATCH)])
         return errors.norm(dim=2).mean().item() * frame.length_px / (FILL * frame.width) / val.scale
 

@@ -11,9 +11,10 @@ from surgikey.dataset.truth import Truth
 from surgikey.dataset.yolo import CORNER_ORIGIN
 from surgikey.keypoints.keypoint_set import Keypoints
 from surgikey.keypoints.labelling import facing_twins, twin_pixels
+from surgikey.media import size_of
 from surgikey.metrics import nearer_errors
 from surgikey.models.coarse import LEAST_CANDIDATE_SCORE, find_coarse
-from surgikey.models.crops import GREY, mapped, size_of, whole_strides
+from surgikey.models.crops import GREY, SMALLEST_INPUT_PX, mapped, whole_strides
 from surgikey.models.torch_networks import Detector, runner
 from surgikey.models.training.examples import Examples, restyled
 from surgikey.models.training.loop import Course, Trainer
@@ -42,7 +43,7 @@ def yolo_course(
     marks = [_marks(truth, keypoints) for truth in train.truths]
     size = np.array(size_of(train.images[0]))
     scale = input_px / size.max()
-    canvas = np.array([max(whole_strides(round(side * scale)), 64) for side in size])
+    canvas = np.array([max(whole_strides(round(side * scale)), SMALLEST_INPUT_PX) for side in size])
 
     def loss(rng: np.random.Generator) -> Tensor:
         images, owners, boxes, middles, labellings = [], [], [], [], []
