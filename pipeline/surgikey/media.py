@@ -9,6 +9,9 @@ from surgikey.errors import InputError
 from surgikey.store import writing
 
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp")
+BLACK = 8
+"""The brightest level of a black bar, after compression."""
+BAR_PROBES = 33
 
 
 def read_image(path: Path, grey: bool = False) -> np.ndarray:
@@ -39,6 +42,22 @@ def size_of(image: np.ndarray) -> tuple[int, int]:
 def rescaled(pixels: np.ndarray, factor: float | np.ndarray) -> np.ndarray:
     """Pixels in an image that is `factor` times the size."""
     return (pixels + 0.5) * factor - 0.5
+
+
+def without_bars(image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The picture between a video's black bars, and its corner (x, y). A black background is no bar, and stays."""
+
+    def span(lines: np.ndarray) -> slice:
+        probes = lines[:, np.linspace(0, lines.shape[1] - 1, BAR_PROBES).astype(int)]
+        lit = (probes.max(axis=2) > BLACK).mean(axis=1)
+        some, most = np.flatnonzero(lit), np.flatnonzero(lit > 0.5)
+        if len(most) < len(lines) / 4:
+            return slice(0, None)
+        # A bar ends in a straight edge, which compression blurs over one block of 16 pixels.
+        return slice(most[0] if most[0] - some[0] <= 16 else 0, most[-1] + 1 if some[-1] - most[-1] <= 16 else None)
+
+    rows, columns = span(image), span(image.swapaxes(0, 1))
+    return image[rows, columns], np.array([columns.start, rows.start])
 
 
 def write_image(path: Path, image: np.ndarray) -> None:

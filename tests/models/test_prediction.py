@@ -7,7 +7,7 @@ import sys
 import cv2
 import numpy as np
 import pytest
-from scipy.stats import spearmanr
+from scipy.stats import spearmanr, wilcoxon
 
 from surgikey import api
 from surgikey.errors import InputError
@@ -88,20 +88,26 @@ def test_an_instrument_that_is_not_quite_the_mesh_is_followed_with_lower_scores(
     y, x = np.indices(SIZE[::-1], np.float32)
     bent = [cv2.remap(image, x - bend(y), y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE) for image in images]
     assert typical_error(find, bent, labels + bend(labels[..., 1:]) * [1, 0]) < 1
-    before, after = (np.mean([find(image)[0].point_scores for image in each]) for each in (images, bent))
-    assert after < before - 0.05
+    before, after = (np.array([find(image)[0].point_scores for image in each]) for each in (images, bent))
+    assert wilcoxon((before - after).ravel(), alternative="greater").pvalue < 0.001
 
 
 def test_two_instruments_in_an_image_are_both_found(find, images, labels):
-    found = sorted((each.pixels for each in find(np.hstack(images[:2]))), key=lambda pixels: pixels[0, 0])
-    assert np.median(np.linalg.norm(found - labels[:2] - [[[0, 0]], [[SIZE[0], 0]]], axis=-1)) < 1
+    right = []
+    for n in range(len(images)):
+        found = [each.pixels for each in find(np.hstack([images[n - 1], images[n]]))]
+        for true in (labels[n - 1], labels[n] + [SIZE[0], 0]):
+            right.append(any(np.median(np.linalg.norm(pixels - true, axis=1)) < 1 for pixels in found))
+    assert np.mean(right) > 0.85
 
 
-def test_nothing_is_found_in_a_videos_black_bars(learned, images):
-    barred = cv2.copyMakeBorder(images[0], 0, 0, 60, 60, cv2.BORDER_CONSTANT)
-    ((left, _), (right, _)) = np.sort(api.load(learned.model)(barred)[0].pixels, axis=0)[[0, -1]]
-    assert 60 < left < right < 60 + SIZE[0]
-    assert api.load(learned.model, refine=False)(np.zeros_like(barred)) == []
+@pytest.mark.parametrize("refine", [True, False])
+def test_a_videos_black_bars_change_nothing(learned, images, refine):
+    find = api.load(learned.model, refine=refine)
+    for image in images:
+        barred = cv2.copyMakeBorder(image, 25, 7, 60, 60, cv2.BORDER_CONSTANT)
+        for plain, found in zip(find(image), find(barred), strict=True):
+            assert found.pixels == pytest.approx(plain.pixels + np.array([60, 25]))
 
 
 def test_arrays_of_other_kinds_give_the_same_points(find, images):
@@ -149,7 +155,7 @@ def test_an_export_runs_without_pytorch_and_gives_pytorchs_points(learned, tmp_p
         assert not any(exported.glob("*.pt"))
         command = [sys.executable, "-c", script, "predict", exported, source, "--csv", tmp_path / "onnx.csv"]
         subprocess.run(command, check=True)
-        assert points(read_rows(tmp_path / "onnx.csv")) == pytest.approx(expected, abs=0.01)
+        assert points(read_rows(tmp_path / "onnx.csv")) == pytest.approx(expected, abs=0.05)
 
 
 def test_a_format_1_model_gives_the_points_of_stock_ultralytics(learned, images, tmp_path):

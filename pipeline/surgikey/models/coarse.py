@@ -17,7 +17,6 @@ LEAST_CANDIDATE_SCORE = 0.02
 MOST_OVERLAP = 0.7
 """Ultralytics' own default."""
 MOST_INSTANCES = 16
-BLACK = 4
 
 
 @dataclass(frozen=True)
@@ -39,11 +38,7 @@ def find_coarse(network: Network, image: np.ndarray, input_px: int, classes: int
     columns = network(np.ascontiguousarray(padded.transpose(2, 0, 1)[None, ::-1]) / np.float32(255))[0][0]
     rows = columns[:, columns[4 : 4 + classes].max(axis=0) >= least_score].T.astype(float)
     scores, corners = rows[:, 4 : 4 + classes], np.column_stack([rows[:, :2] - rows[:, 2:4] / 2, rows[:, 2:4]])
-    # Video often has black bars, which no render has, and in which YOLO sees things.
-    lit = np.reshape(cv2.boundingRect((cv2.cvtColor(small, cv2.COLOR_BGR2GRAY) > BLACK).view(np.uint8)), (2, 2))
-    offsets = rows[:, :2] - (left, top) - lit[0]
-    in_picture = ((offsets >= 0) & (offsets <= lit[1])).all(axis=1)
-    kept = cv2.dnn.NMSBoxes(corners.tolist(), (scores.max(axis=1) * in_picture).tolist(), 0, MOST_OVERLAP)
+    kept = cv2.dnn.NMSBoxes(corners.tolist(), scores.max(axis=1).tolist(), 0, MOST_OVERLAP)
 
     def in_image(pixels: np.ndarray) -> np.ndarray:
         return rescaled(pixels - CORNER_ORIGIN - (left, top), 1 / scale)

@@ -36,4 +36,4 @@ def write_onnx(model: ModelFolder, folder: Path) -> None:
                 opset_version=OPSET,
                 dynamo=False,
             )
-    write_card(folder, model.recipe, model.input_px, model.weight_hashes())
+    write_card(folder, model.recipe, model.input_px, model.aspect, model.weight_hashes())

@@ -24,6 +24,8 @@ class ModelFolder:
     path: Path
     recipe: str
     input_px: int
+    aspect: float
+    """The training images' longer side over their shorter one."""
     classes: list[Keypoints]
     onnx_of: dict[str, str]
     """The hash of each file of weights when the ONNX files were made."""
@@ -63,8 +65,9 @@ class ModelFolder:
             raise InputError(f"{self.path / SHAPE} is missing or damaged") from error
 
 
-def write_card(folder: Path, recipe: str, input_px: int, onnx_of: dict[str, str]) -> None:
-    write_json(folder / CARD, {"format": FORMAT, "recipe": recipe, "input_px": input_px, "onnx_of": onnx_of})
+def write_card(folder: Path, recipe: str, input_px: int, aspect: float, onnx_of: dict[str, str]) -> None:
+    card = {"format": FORMAT, "recipe": recipe, "input_px": input_px, "aspect": aspect, "onnx_of": onnx_of}
+    write_json(folder / CARD, card)
 
 
 def read_model_folder(path: Path) -> ModelFolder:
@@ -73,4 +76,6 @@ def read_model_folder(path: Path) -> ModelFolder:
     if not (folder / CARD).is_file():
         raise InputError(f"{path} is not a model folder: `surgikey train` makes one, with {CARD} in it")
     card, classes = read_versioned(folder / CARD, FORMAT), keypoint_set.read_keypoints(folder / keypoint_set.FILE_NAME)
-    return ModelFolder(folder, card["recipe"], card["input_px"], classes, card.get("onnx_of", {}))
+    return ModelFolder(
+        folder, card["recipe"], card["input_px"], card.get("aspect", 1), classes, card.get("onnx_of", {})
+    )

@@ -1,12 +1,12 @@
 """Find instruments in an image."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from surgikey.devices import Device, usable_cores
 from surgikey.errors import InputError
-from surgikey.media import as_bgr, size_of
+from surgikey.media import as_bgr, size_of, without_bars
 from surgikey.models.coarse import LEAST_CANDIDATE_SCORE, Coarse, Network, find_coarse
 from surgikey.models.crops import length_px
 from surgikey.models.folder import ModelFolder
@@ -37,6 +37,7 @@ class Predictor:
 
     def __init__(self, model: ModelFolder, device: Device, refine: bool = True, threads: int | None = None) -> None:
         self._names, self._input_px = [keypoints.name for keypoints in model.classes], model.input_px
+        self._aspect = model.aspect
         networks = _networks(model, device, threads or min(usable_cores(), MOST_THREADS))
         self._yolo, self._refinement = networks["yolo"], None
         if refine and model.refined:
@@ -45,15 +46,21 @@ class Predictor:
 
     def __call__(self, image: np.ndarray) -> list[Detection]:
         """The instruments in a grey, BGR or BGRA image of 8 or 16 bits, surest first."""
-        image = as_bgr(image)
+        picture, corner = without_bars(as_bgr(image))
+        return [replace(each, pixels=each.pixels + corner) for each in self._find(picture)]
+
+    def _find(self, image: np.ndarray) -> list[Detection]:
         if self._refinement is None:
             return [
                 Detection(self._names[each.class_id], each.score, each.pixels, each.score * each.point_scores)
                 for each in find_coarse(self._yolo, image, self._input_px, len(self._names), LEAST_SCORE)
             ]
+        short, long = sorted(size_of(image))
+        # YOLO gets as many pixels as in training. Given the same longer side, a wide frame would be shrunk too far.
+        input_px = round(self._input_px * min(np.sqrt(long / short / self._aspect), 2))
         # The last look is slow, and what it could find in a small image would be too small to refine.
-        for zoom in ZOOMS if max(size_of(image)) > ZOOMS[-1] * self._input_px else ZOOMS[:-1]:
-            candidates = find_coarse(self._yolo, image, zoom * self._input_px, len(self._names), LEAST_CANDIDATE_SCORE)
+        for zoom in ZOOMS if long > ZOOMS[-1] * input_px else ZOOMS[:-1]:
+            candidates = find_coarse(self._yolo, image, zoom * input_px, len(self._names), LEAST_CANDIDATE_SCORE)
             if found := self._confirmed(self._refinement, image, candidates):
                 return sorted(found, key=lambda each: -each.point_scores.mean())
         return []

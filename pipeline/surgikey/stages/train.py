@@ -43,7 +43,8 @@ def train(run: Run, dataset: Path) -> Path:
             train_yolo(dataset, run.instrument, keypoints, settings, input_px, shown, trainer)
         write_keypoints(folder / FILE_NAME, [(run.instrument, keypoints)])
         share(dataset / PLY_NAME, folder / PLY_NAME)
-        write_card(folder, settings.recipe, input_px, {})
+        size = run.settings.dataset.size
+        write_card(folder, settings.recipe, input_px, max(size) / min(size), {})
         write_onnx(read_model_folder(folder), folder)
 
     weights = settings.weights and file_hash(settings.weights)
