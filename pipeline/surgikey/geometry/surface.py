@@ -69,6 +69,15 @@ def sample_surface(instrument: Instrument) -> Surface:
     return Surface(np.array(points_mm[outside]), instrument.face_parts[faces], vertex_bodies[corners[faces, 0]])
 
 
+def farthest_points(points: np.ndarray, first: int, count: int) -> list[int]:
+    """Farthest-point sampling: `count` indices from `first` on, each the farthest from those before it."""
+    picks, distances = [first], np.full(len(points), np.inf)
+    while len(picks) < count:
+        distances = np.minimum(distances, np.linalg.norm(points - points[picks[-1]], axis=1))
+        picks.append(int(distances.argmax()))
+    return picks
+
+
 def _exposure(instrument: Instrument, points_mm: np.ndarray) -> np.ndarray:
     """The share of all directions from which each point can be seen: a half on a flat outer face."""
     outlooks = spread_directions(OUTLOOKS) @ instrument.axes

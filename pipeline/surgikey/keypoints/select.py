@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from surgikey.geometry.surface import farthest_points
 from surgikey.keypoints.frequency import FrequencyMap
 from surgikey.keypoints.keypoint_set import Keypoints
 from surgikey.keypoints.partition import Partition
@@ -35,7 +36,5 @@ def select_keypoints(frequency_map: FrequencyMap, partition: Partition, name: st
 
 def _even_spacing(points: np.ndarray, count: int) -> float:
     """The least distance among `count` points chosen by farthest-point sampling."""
-    distances = np.linalg.norm(points - points[points[:, 0].argmin()], axis=1)
-    for _ in range(count - 2):
-        distances = np.minimum(distances, np.linalg.norm(points - points[distances.argmax()], axis=1))
-    return float(distances.max())
+    *earlier, last = farthest_points(points, int(points[:, 0].argmin()), count)
+    return float(np.linalg.norm(points[earlier] - points[last], axis=1).min())

@@ -8,7 +8,7 @@ import numpy as np
 from surgikey.geometry.camera import Lens
 from surgikey.geometry.instrument import Instrument
 from surgikey.geometry.outline import Creases
-from surgikey.geometry.surface import sample_surface
+from surgikey.geometry.surface import farthest_points, sample_surface
 from surgikey.models.crops import CropFrame
 
 LANDMARKS = 24
@@ -26,11 +26,8 @@ class Shape:
     @classmethod
     def of(cls, instrument: Instrument, frame: CropFrame, lens: Lens) -> "Shape":
         surface = sample_surface(instrument)
-        picks, distances_mm = [], np.linalg.norm(surface.points_mm - instrument.centre_mm, axis=1)
-        for number in range(LANDMARKS):
-            picks.append(distances_mm.argmax())
-            to_pick_mm = np.linalg.norm(surface.points_mm - surface.points_mm[picks[-1]], axis=1)
-            distances_mm = np.minimum(distances_mm, to_pick_mm) if number else to_pick_mm
+        outermost = int(np.linalg.norm(surface.points_mm - instrument.centre_mm, axis=1).argmax())
+        picks = farthest_points(surface.points_mm, outermost, LANDMARKS)
         return cls(surface.points_mm[picks], surface.parts[picks], Creases.of(instrument), frame, lens)
 
     def save(self, path: Path) -> None:
