@@ -8,15 +8,17 @@ OUT_DIR ?= runs
 override INSTRUMENT := $(value INSTRUMENT)
 override CONFIG := $(value CONFIG)
 override OUT_DIR := $(value OUT_DIR)
-export INSTRUMENT NKP DETECTOR CONFIG OUT_DIR
+override PRESET := $(value PRESET)
+export INSTRUMENT NKP DETECTOR CONFIG OUT_DIR PRESET SCHEDULER
 
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: help setup demo keypoints dataset train evaluate test lint bench lock
+.PHONY: help setup demo keypoints dataset train evaluate sweep test lint bench lock
 
 help:
 	@echo "make keypoints|dataset|train|evaluate INSTRUMENT=scissors NKP=15 [DETECTOR=sift] [CONFIG=quick] [OUT_DIR=runs]"
+	@echo "make sweep CONFIG=configs/paper_sweep.yaml [PRESET=smoke] [DRY_RUN=1] [SCHEDULER=address] [OUT_DIR=runs]"
 	@echo "make demo|setup|test|lint|bench|lock"
 
 setup: $(READY)
@@ -27,6 +29,10 @@ $(READY): requirements.lock pyproject.toml scripts/setup.sh
 
 keypoints dataset train evaluate: $(READY)
 	@$(BIN)/surgikey $@ --nkp "$$NKP" --detector "$$DETECTOR" --config "$$CONFIG" --out "$$OUT_DIR" -- "$$INSTRUMENT"
+
+sweep: $(READY)
+	@$(BIN)/surgikey sweep --out "$$OUT_DIR" $${PRESET:+--config "$$PRESET"} $${SCHEDULER:+--scheduler "$$SCHEDULER"} \
+		$(if $(filter-out 0 no false,$(DRY_RUN)),--dry-run) -- "$$CONFIG"
 
 demo: override CONFIG := demo
 demo: evaluate
@@ -43,7 +49,8 @@ lint: $(READY)
 bench: $(READY)
 	@$(BIN)/python benchmarks/rendering.py --out "$$OUT_DIR"
 	@$(BIN)/python benchmarks/commands.py
+	@$(BIN)/python benchmarks/sweeps.py
 	@$(BIN)/python benchmarks/networks.py --out "$$OUT_DIR"
 
 lock:
-	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 --no-header --no-annotate -o requirements.lock
+	uv pip compile pyproject.toml --extra cluster --extra dev --universal --python-version 3.11 --no-header --no-annotate -o requirements.lock

@@ -100,7 +100,7 @@ def prepare(name: str, pool: Pool, scenes: list[Scene], store: Store) -> list[Ca
 
     shape = scenes[0].instances[0].instrument.shape_hash
     inputs = {"shape": shape, "scenes": [renders.VERSION, KINDS, SIZE], "samples": REFERENCE_SAMPLES}
-    folder, masks = store.folder("references", name, inputs, build), {}
+    folder, masks = store.make(store.step("references", name, inputs, build)), {}
     pool.run(lambda worker, n: masks.update({n: render_frame(worker, scenes[n], 1).mask > 0}), range(len(scenes)))
     return [Case(scene, read_image(folder / f"{n}.png"), masks[n]) for n, scene in enumerate(scenes)]
 

@@ -1,11 +1,15 @@
+import json
 import os
+import subprocess
+import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
 
 from surgikey import api
-from surgikey.geometry.description import load_instrument
+from surgikey.geometry.description import BUNDLED, load_instrument
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
@@ -30,6 +34,35 @@ def smoke(tmp_path_factory):
 @pytest.fixture(scope="session")
 def dataset(smoke):
     return api.dataset("scissors", **smoke).dataset
+
+
+@pytest.fixture(scope="session")
+def contents():
+    return lambda folder: {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.fixture(scope="session")
+def swept(smoke, dataset, tmp_path_factory):
+    """A small sweep with odd names, started twice at once. One instrument is unreadable and some runs cannot train."""
+    folder = tmp_path_factory.mktemp("sweep")
+    (folder / "junk.stl").write_text("not a mesh")
+    (folder / "junk.pt").write_text("not a checkpoint")
+    (folder / "=<b>é $x$.yaml").write_text(
+        f"mesh: {BUNDLED['scissors'].with_suffix('.obj')}\nunits: mm\n"
+        "keypoints: {'</script><i>tip': [0, 54, 0], screw: [0, 0, 2], a: [14, -78, 0], b: [-14, -78, 0]}",
+        "utf-8",
+    )
+    (folder / "<i>study.yaml").write_text(
+        "config: smoke\ninstruments: [scissors, '=<b>é $x$.yaml', junk.stl]\nnkp: [7]\ndetectors: [sift, fps, manual]\n"
+        "set: {dataset.size: [160, 112]}\ngrid: {train.weights: [null, junk.pt]}",
+        "utf-8",
+    )
+    file, out = folder / "<i>study.yaml", smoke["out"]
+    command = [sys.executable, "-m", "surgikey", "sweep", file, f"--out={out}", "--device=cpu", "--json"]
+    both = [subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) for _ in range(2)]
+    outputs, statuses = [each.communicate() for each in both], [each.returncode for each in both]
+    assert all(stdout for stdout, _ in outputs), outputs
+    return SimpleNamespace(file=file, out=out, statuses=statuses, results=[json.loads(each) for each, _ in outputs])
 
 
 @pytest.fixture(scope="session")

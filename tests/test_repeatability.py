@@ -11,10 +11,6 @@ import pytest
 from surgikey import api
 
 
-def contents(folder):
-    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
-
-
 def command(out, workers):
     options = [
         "--config=smoke",
@@ -44,7 +40,7 @@ def kill_when(arguments, out, pattern):
     assert all(worker.status() == psutil.STATUS_ZOMBIE for worker in alive)
 
 
-def test_killed_runs_with_any_number_of_workers_end_with_the_same_bytes(dataset, tmp_path):
+def test_killed_runs_with_any_number_of_workers_end_with_the_same_bytes(dataset, contents, tmp_path):
     kill_when(command(tmp_path, 3), tmp_path, "renders/*features*/images/*/0*.png")
     kill_when(command(tmp_path, 1), tmp_path, "keypoints/*/keypoints.json")
     kill_when(command(tmp_path, 1), tmp_path, "renders/*train*/images/*/000002.png")
@@ -67,6 +63,6 @@ def test_an_interrupt_ends_the_run_and_its_workers_without_a_traceback(tmp_path)
     assert workers and not any(worker.is_running() for worker in workers)
 
 
-def test_another_seed_gives_other_images(dataset, smoke, tmp_path):
+def test_another_seed_gives_other_images(dataset, contents, smoke, tmp_path):
     other = api.dataset("scissors", **smoke | {"out": tmp_path, "set": smoke["set"] | {"seed": 1}}).dataset
     assert not set(contents(other / "images").values()) & set(contents(dataset / "images").values())

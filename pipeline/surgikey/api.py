@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypedDict, Unpack
 
@@ -11,24 +10,28 @@ from surgikey.devices import Device
 from surgikey.errors import InputError, choices_hint
 from surgikey.geometry.description import load_instrument
 from surgikey.geometry.symmetry import find_symmetry
-from surgikey.keypoints import keypoint_set
-from surgikey.keypoints.detectors import DETECTORS
 from surgikey.models.folder import ModelFolder, read_model_folder
 from surgikey.models.prediction import Predictor
 from surgikey.progress import Progress
 from surgikey.render.backend import choose_backend
 from surgikey.render.pool import Pool
-from surgikey.results import DatasetResult, Evaluation, Export, Inspection, KeypointsResult, Prediction, TrainResult
-from surgikey.stages import dataset as dataset_stage
-from surgikey.stages import evaluate as evaluate_stage
+from surgikey.report.folder import PAGE, report
+from surgikey.report.trials import Trial
+from surgikey.results import (
+    DatasetResult,
+    Evaluation,
+    Export,
+    Inspection,
+    KeypointsResult,
+    Prediction,
+    SweepResult,
+    TrainResult,
+)
 from surgikey.stages import export as export_stage
-from surgikey.stages import keypoints as keypoints_stage
-from surgikey.stages import train as train_stage
-from surgikey.stages.run import Run
-from surgikey.store import Store, read_json
+from surgikey.stages import outcomes
+from surgikey.stages.run import Run, check_workers, checked_detector, checked_nkp, named_count
+from surgikey.store import Store
 
-NKP_RANGE = range(4, 101)
-WORKERS_RANGE = range(1, 257)
 SILENT = Progress()
 
 
@@ -58,40 +61,50 @@ def inspect(
 
 
 def keypoints(instrument: str | Path, **options: Unpack[Options]) -> KeypointsResult:
-    """Choose keypoints where a feature detector fires most often."""
+    """Choose keypoints where a feature detector fires most often, or without one."""
     with _start(instrument, **options) as run:
-        return _keypoints(run)
+        return outcomes.keypoints_result(run)
 
 
 def dataset(instrument: str | Path, **options: Unpack[Options]) -> DatasetResult:
     """Render and label training, validation and test images."""
     with _start(instrument, **options) as run:
-        return _dataset(run)
+        return outcomes.dataset_result(run)
 
 
 def train(instrument: str | Path, **options: Unpack[Options]) -> TrainResult:
     """Train a model on the instrument's dataset."""
     with _start(instrument, **options) as run:
-        return _train(run)
+        return outcomes.train_result(run)
 
 
 def evaluate(instrument: str | Path, **options: Unpack[Options]) -> Evaluation:
     """Score the instrument's model on the test images."""
     with _start(instrument, **options) as run:
-        trained = _train(run)
-        folder = evaluate_stage.evaluate(run, trained.dataset, trained.model)
-    score = read_json(folder / evaluate_stage.SCORE)
-    return Evaluation(
-        **vars(replace(trained, pictures=[*trained.pictures, folder / evaluate_stage.PICTURE])),
-        epe_px=score["mean_px"],
-        epe_plain_px=score["plain_px"],
-        epe_yolo_px=score["yolo_px"],
-        epe_median_px=score["median_px"],
-        epe_std_px=score["std_px"],
-        epe_p95_px=score["p95_px"],
-        epe_per_keypoint_px=score["per_keypoint_px"],
-        detected=score["detected"],
-        errors=folder / evaluate_stage.ERRORS,
+        trial = Trial(run.instrument.name, run.nkp, run.detector, {}, run)
+        written = report(trial.name, [trial], run.store, run.progress)
+        return outcomes.evaluation(run, written.scored[0].folder, written.folder / PAGE)
+
+
+def sweep(
+    file: str | Path,
+    *,
+    config: str | Path | None = None,
+    set: Mapping[str, Any] | None = None,
+    out: str | Path = "runs",
+    workers: int | None = None,
+    device: str | int = "auto",
+    scheduler: str | None = None,
+    dry_run: bool = False,
+    progress: Progress = SILENT,
+) -> SweepResult:
+    """Evaluate each combination in a sweep file. Runs that fail raise nothing: they are listed in `failed`."""
+    from surgikey.study.sweep import run_sweep
+    from surgikey.study.sweep_file import read_sweep
+
+    check_workers(workers)
+    return run_sweep(
+        read_sweep(file, config, set), _store(out, progress), scheduler, device, workers, dry_run, progress
     )
 
 
@@ -145,12 +158,8 @@ def _start(
     progress: Progress = SILENT,
 ) -> Iterator[Run]:
     """Check all the input before any work is done."""
-    if nkp not in NKP_RANGE:
-        raise InputError(f"nkp must be a whole number from {NKP_RANGE[0]} to {NKP_RANGE[-1]}, not {nkp!r}")
-    if workers is not None and workers not in WORKERS_RANGE:
-        raise InputError(f"workers must be a whole number from 1 to {WORKERS_RANGE[-1]}, not {workers!r}")
-    if detector.lower() not in DETECTORS:
-        raise InputError(f"unknown detector '{detector}'. {choices_hint(detector, DETECTORS)}")
+    nkp, detector = checked_nkp(nkp), checked_detector(detector)
+    check_workers(workers)
     settings, chosen_device = load_settings(config, set), Device.parse(device)
     instrument = load_instrument(source, settings.units)
     if settings.train.weights:
@@ -158,6 +167,9 @@ def _start(
 
         load_start(settings.train.weights, settings.train.recipe)
     progress.note(f"{instrument.name}: {instrument.length_mm:.1f} mm long (file read in {instrument.units})")
+    if detector == "manual":
+        nkp = named_count(instrument)
+        progress.note(f"N is {nkp}, the number of keypoints in the description")
     store = _store(out, progress)
     backend = choose_backend(chosen_device)
     if backend.on_gpu:
@@ -166,26 +178,4 @@ def _start(
             "which can take over ten minutes; --device cpu starts at once."
         )
     with closing(Pool([instrument], backend, workers)) as pool:
-        yield Run(instrument, int(nkp), detector.lower(), settings, store, pool, chosen_device, progress)
-
-
-def _keypoints(run: Run) -> KeypointsResult:
-    folder = keypoints_stage.keypoints(run)
-    path = folder / keypoint_set.FILE_NAME
-    if featureless := keypoint_set.read_keypoints(path)[0].featureless:
-        run.progress.note(f"No {run.detector} feature lies at keypoints {featureless}; they stand in for their regions")
-    return KeypointsResult(path, featureless, sorted(folder.glob("*.png")))
-
-
-def _dataset(run: Run) -> DatasetResult:
-    chosen = _keypoints(run)
-    folder = dataset_stage.dataset(run, chosen.keypoints.parent)
-    return DatasetResult(
-        chosen.keypoints, chosen.featureless, [*chosen.pictures, folder / dataset_stage.PICTURE], folder
-    )
-
-
-def _train(run: Run) -> TrainResult:
-    data = _dataset(run)
-    run.pool.close()
-    return TrainResult(**vars(data), model=train_stage.train(run, data.dataset))
+        yield Run(instrument, nkp, detector, settings, store, pool, chosen_device, progress)

@@ -10,7 +10,9 @@ from pydantic import AfterValidator, BeforeValidator, Field
 from surgikey.errors import InputError, choices_hint
 from surgikey.yaml_file import Record, read_mapping, validate
 
-PRESETS = {path.stem: path for path in sorted(Path(str(files("surgikey.configs"))).glob("*.yaml"))}
+_BUNDLED = {path.stem: path for path in sorted(Path(str(files("surgikey.configs"))).glob("*.yaml"))}
+SWEEPS = {name: path for name, path in _BUNDLED.items() if name.endswith("_sweep")}
+PRESETS = {name: path for name, path in _BUNDLED.items() if name not in SWEEPS}
 UNIT_SPELLINGS = {
     "mm": ("millimetre", "millimeter"),
     "cm": ("centimetre", "centimeter"),
@@ -98,6 +100,8 @@ def load_settings(config: str | Path = "default", overrides: Mapping[str, Any] |
     if not path.is_file():
         raise InputError(f"config '{config}' is neither a file nor a preset. {choices_hint(str(config), PRESETS)}")
     data = _merged({}, read_mapping(path))
+    if "instruments" in data:
+        raise InputError(f"{path} is a sweep file, not a file of settings; run it with `sweep`")
     if weights := validate(Settings, data, str(path)).train.weights:
         data["train"]["weights"] = path.parent / weights
     return validate(Settings, _merged(data, overrides or {}), "settings")

@@ -23,6 +23,16 @@ class Device:
         raise InputError(f"unknown device '{text}': use auto, cpu, gpu, or a GPU's number")
 
 
+_most_cores: int | None = None
+
+
+def limit_cores(count: int | None) -> None:
+    """Leave the rest to the other jobs of a sweep."""
+    global _most_cores
+    _most_cores = count
+
+
 def usable_cores() -> int:
     """The cores that this process may use, which under a job scheduler are fewer than the machine has."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(allowed, _most_cores or allowed)

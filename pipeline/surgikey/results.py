@@ -1,7 +1,8 @@
 """What the verbs return. `--json` prints the same fields."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,8 @@ class Evaluation(TrainResult):
     """The same against the labels as written; it equals `epe_px` for keypoints without twins."""
     epe_yolo_px: float
     """As `epe_px`, for YOLO without refinement."""
+    epe_val_px: float
+    """As `epe_px`, on the validation split. Choose between models by this."""
     epe_median_px: float
     epe_std_px: float
     epe_p95_px: float
@@ -54,6 +57,64 @@ class Evaluation(TrainResult):
     detected: float
     """The share of the test instruments that were found."""
     errors: Path
+    report: Path
+
+
+@dataclass(frozen=True)
+class PlannedRun:
+    name: str
+    instrument: str
+    nkp: int
+    detector: str
+    grid: dict[str, Any]
+    to_make: list[str]
+    """The stages that it lacks; none if it is reused whole."""
+    refusal: str | None
+    """Why its instrument cannot be used."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    """As things stood before the sweep."""
+
+    runs: list[PlannedRun]
+    to_make: dict[str, int]
+    """The number of folders, by stage."""
+    reused: dict[str, int]
+    disk_bytes: int
+    """An estimate of the most that the work will take at any time."""
+    free_bytes: int
+
+
+@dataclass(frozen=True)
+class BestChoice:
+    """An instrument's choice with the least validation error."""
+
+    instrument: str
+    detector: str
+    nkp: int
+    settings: str
+    epe_val_px: float
+    epe_px: float
+    within_noise_of: list[str]
+
+
+@dataclass(frozen=True)
+class Failure:
+    run: str
+    cause: str
+    log: Path
+
+
+@dataclass(frozen=True)
+class SweepResult(Plan):
+    """A dry run has only the plan."""
+
+    best: list[BestChoice] = field(default_factory=list)
+    failed: list[Failure] = field(default_factory=list)
+    results: Path | None = None
+    report: Path | None = None
+    plots: list[Path] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

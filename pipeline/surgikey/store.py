@@ -6,11 +6,12 @@ taken for it.
 
 import hashlib
 import json
+import os
 import re
 import shutil
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -20,58 +21,110 @@ from surgikey.errors import InputError
 
 SCRATCH = ".scratch"
 RESUME = ".resume"
+BLOCK_BYTES = 4096
+"""What even a small file takes on most disks."""
+Build = Callable[[Path], None]
+
+
+@dataclass(frozen=True)
+class Step:
+    """A folder that may not be there yet, and how to fill it."""
+
+    folder: Path
+    build: Build
+    """It finds what a killed run had written, and two folders that are not kept: SCRATCH, which is empty, and RESUME,
+    which outlives a kill."""
+    needs: tuple["Step", ...]
+    size_bytes: int
+    """An estimate, without files that are shared by link."""
+    scratch_bytes: int = 0
+    pieces: tuple[Build, ...] = ()
+    """Parts of `build`'s work that several processes can do ahead of it, each a part of its own."""
+
+    @property
+    def stage(self) -> str:
+        return self.folder.parent.name
+
+    @property
+    def done(self) -> bool:
+        return self.folder.is_dir()
+
+    @property
+    def partial(self) -> Path:
+        return self.folder.with_name(f"{self.folder.name}.partial")
 
 
 @dataclass(frozen=True)
 class Store:
     root: Path
     note: Callable[[str], None] = lambda message: None
+    _met: set[Path] = field(default_factory=set)
 
-    def folder(self, stage: str, label: str, inputs: Mapping[str, Any], build: Callable[[Path], None]) -> Path:
-        """The finished folder for these inputs; `build` fills it if there is none.
+    def step(self, stage: str, label: str, inputs: Mapping[str, Any], build: Build, size_bytes: int = 0) -> Step:
+        """A step or folder among `inputs` stands for its name, which holds its own hash. Nothing is written."""
+        needs = []
 
-        `build` finds what a killed run had written, and two folders that are not kept: SCRATCH, which is empty, and
-        RESUME, which outlives a kill. A folder among `inputs` stands for its name, which holds its own hash.
-        """
-        key = hashlib.sha256(json.dumps(inputs, sort_keys=True, default=lambda path: path.name).encode()).hexdigest()
-        safe_label = re.sub(r"[^\w-]+", "_", label).strip("_-")[:48]
-        folder = self.root / stage / f"{safe_label}-{key[:12]}"
-        if not folder.is_dir():
-            with self._locked(folder):
-                if not folder.is_dir():
-                    _build(folder, build)
-                    return folder
-        self.note(f"Reused {folder}")
-        return folder
+        def named(value: Step | Path) -> str:
+            if isinstance(value, Path):
+                return value.name
+            needs.append(value)
+            return value.folder.name
+
+        key = hashlib.sha256(json.dumps(inputs, sort_keys=True, default=named).encode()).hexdigest()
+        return Step(self.root / stage / f"{safe_name(label)}-{key[:12]}", build, tuple(needs), size_bytes)
+
+    def make(self, step: Step) -> Path:
+        """The finished folder. If there is none it is built, after the steps that it needs."""
+        if not step.done:
+            for need in step.needs:
+                self.make(need)
+            with self._locked(step, "whole", *range(len(step.pieces))):
+                if not step.done:
+                    _build(step)
+                    self._met.add(step.folder)
+        if step.folder not in self._met:
+            self._met.add(step.folder)
+            self.note(f"Reused {step.folder}")
+        return step.folder
+
+    def make_piece(self, step: Step, number: int) -> None:
+        with self._locked(step, number):
+            if not step.done:
+                step.pieces[number](step.partial)
 
     @contextmanager
-    def _locked(self, folder: Path) -> Iterator[None]:
+    def _locked(self, step: Step, *parts: str | int) -> Iterator[None]:
         locks = self.root / ".locks"
-        lock = FileLock(locks / f"{folder.parent.name}-{folder.name}")
-        try:
-            locks.mkdir(parents=True, exist_ok=True)
-            folder.parent.mkdir(exist_ok=True)
-            lock.acquire(timeout=0)
-        except Timeout:
-            self.note(f"Waiting for another run that is making {folder}")
-            lock.acquire()
-        except OSError as error:
-            raise InputError(f"cannot write to the output folder {self.root}: {error.strerror}") from error
-        try:
+        with ExitStack() as held:
+            for part in parts:
+                lock = FileLock(locks / f"{step.stage}-{step.folder.name}-{part}")
+                try:
+                    locks.mkdir(parents=True, exist_ok=True)
+                    step.folder.parent.mkdir(exist_ok=True)
+                    held.enter_context(lock.acquire(timeout=0))
+                except Timeout:
+                    self.note(f"Waiting for another run that is making {step.folder}")
+                    held.enter_context(lock.acquire())
+                except OSError as error:
+                    raise InputError(f"cannot write to the output folder {self.root}: {error.strerror}") from error
+            # NFS remembers that a folder was missing until its parent is opened, and another machine may have made it.
+            os.scandir(step.folder.parent).close()
             yield
-        finally:
-            lock.release()
 
 
-def _build(folder: Path, build: Callable[[Path], None]) -> None:
-    partial = folder.with_name(f"{folder.name}.partial")
+def safe_name(label: str) -> str:
+    return re.sub(r"[^\w-]+", "_", label).strip("_-")[:48]
+
+
+def _build(step: Step) -> None:
+    partial = step.partial
     shutil.rmtree(partial / SCRATCH, ignore_errors=True)
     (partial / SCRATCH).mkdir(parents=True, exist_ok=True)
     (partial / RESUME).mkdir(exist_ok=True)
-    build(partial)
+    step.build(partial)
     shutil.rmtree(partial / SCRATCH)
     shutil.rmtree(partial / RESUME)
-    partial.rename(folder)
+    partial.rename(step.folder)
 
 
 @contextmanager

@@ -36,6 +36,11 @@ _Loader.add_constructor("tag:yaml.org,2002:bool", lambda _, node: node.value)
 _Loader.add_constructor("tag:yaml.org,2002:int", lambda _, node: node.value)
 
 
+def as_name(words: object) -> str:
+    """A choice such as `Shi-Tomasi` or `artery clamp` in the spelling of the code."""
+    return str(words).strip().lower().replace(" ", "_").replace("-", "_")
+
+
 def parse_yaml(text: str | bytes, source: str) -> Any:
     try:
         return yaml.load(text, _Loader)

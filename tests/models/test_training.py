@@ -6,6 +6,7 @@ import sys
 from contextlib import contextmanager
 from pathlib import Path
 
+import matplotlib
 import numpy as np
 import pytest
 import torch
@@ -39,7 +40,7 @@ def evaluation(dataset, options, tmp_path_factory):
     home = tmp_path_factory.mktemp("home")
     hints = ("PYTEST", "GITHUB", "YOLO", "XDG", "ORT_")
     env = {key: value for key, value in os.environ.items() if not key.startswith(hints)}
-    env |= {"HOME": str(home), "ULTRALYTICS_API_KEY": "none"}
+    env |= {"HOME": str(home), "ULTRALYTICS_API_KEY": "none", "MPLCONFIGDIR": matplotlib.get_cachedir()}
     flags = ["--config=smoke", "--device=cpu", f"--out={options['out']}", "--json"]
     flags += [f"--set={key}={value}" for key, value in options["set"].items()]
     command = [sys.executable, "-c", WATCHED, "evaluate", "scissors", *flags]

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from surgikey.cli.display import ConsoleProgress, print_error, print_result
+from surgikey.cli.display import ConsoleProgress, print_error, print_result, print_sweep
 from surgikey.errors import InputError, RenderError
 
 app = typer.Typer(
@@ -41,7 +41,9 @@ def _add_pipeline_command(verb: str, summary: str) -> None:
     def command(
         instrument: Instrument,
         nkp: Annotated[int, typer.Option(help="Number of keypoints, 4 to 100.")] = 15,
-        detector: Annotated[str, typer.Option(help="Feature detector: sift or orb.")] = "sift",
+        detector: Annotated[
+            str, typer.Option(help="sift, orb or shi_tomasi; or, without a detector, fps, random or manual.")
+        ] = "sift",
         config: Config = "default",
         changes: Changes = None,
         out: Out = "runs",
@@ -60,6 +62,41 @@ _add_pipeline_command("keypoints", "Choose keypoints where a feature detector fi
 _add_pipeline_command("dataset", "Render and label training, validation and test images.")
 _add_pipeline_command("train", "Train YOLO11-pose and its refinement on the instrument's dataset.")
 _add_pipeline_command("evaluate", "Score the instrument's model on the test images.")
+
+
+@app.command()
+def sweep(
+    file: Annotated[str, typer.Argument(help="A YAML file with instruments, nkp, detectors and perhaps a grid.")],
+    config: Annotated[str | None, typer.Option(help="A preset or settings file, in place of the sweep's own.")] = None,
+    changes: Changes = None,
+    out: Out = "runs",
+    workers: Annotated[int | None, typer.Option(help="Jobs at once; one for each core, or for each GPU.")] = None,
+    device: Annotated[str, typer.Option(help="auto, cpu, gpu, or GPUs' numbers, as in 0,2.")] = "auto",
+    scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler to run on.")] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="List the runs, the reuse and the disk needed.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Evaluate many instruments, detectors, keypoint counts and settings, and report on them."""
+    from surgikey import api
+
+    result = api.sweep(
+        file,
+        config=config,
+        set=_parse(changes),
+        out=out,
+        workers=workers,
+        device=device,
+        scheduler=scheduler,
+        dry_run=dry_run,
+        progress=ConsoleProgress(),
+    )
+    if as_json:
+        print_result(result, as_json)
+    else:
+        print_sweep(result)
+    if result.failed:
+        print_error(f"{len(result.failed)} of {len(result.runs)} runs failed; the same command tries them again")
+        raise typer.Exit(1)
 
 
 @app.command()

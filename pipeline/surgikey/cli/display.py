@@ -14,6 +14,7 @@ from rich import progress as bars
 from rich.console import Console
 
 from surgikey.progress import Progress
+from surgikey.results import SweepResult
 
 SECONDS_BETWEEN_LINES = 20
 
@@ -68,6 +69,26 @@ def print_result(result: Any, as_json: bool) -> None:
         lines = value if key == "pictures" else [_text(value)]
         for number, line in enumerate(lines):
             print(f"{'' if number else key:<{width}}{line}")
+
+
+def print_sweep(result: SweepResult) -> None:
+    if result.report is None:
+        width = max(len(run.name) for run in result.runs) + 2
+        for run in result.runs:
+            work = f"needs {', '.join(run.to_make)}" if run.to_make else "reused"
+            print(f"{run.name:<{width}}{f'fails: {run.refusal}' if run.refusal else work}")
+        print(f"\nruns     {len(result.runs)}")
+        print(f"to make  {_text(result.to_make or None)}")
+        print(f"reused   {_text(result.reused or None)}")
+        print(f"disk     about {result.disk_bytes / 1e9:.2f} GB; {result.free_bytes / 1e9:.1f} GB is free")
+        return
+    for best in result.best:
+        ties = f"; within noise of {len(best.within_noise_of)} more" if best.within_noise_of else ""
+        choice = f"{best.detector} N={best.nkp} {best.settings}".strip()
+        print(f"best     {best.instrument}: {choice}, {best.epe_px:.2f} px on the test split{ties}")
+    for failure in result.failed:
+        print(f"failed   {failure.run}: {failure.cause} (log: {failure.log})")
+    print(f"results  {result.results}\nreport   {result.report}")
 
 
 def print_error(message: object) -> None:

@@ -12,6 +12,7 @@ from surgikey.media import rescaled, size_of
 COLUMNS = 4
 COUNT = 12
 CELL_PX = 480
+USUAL_BYTES = 4_000_000
 
 
 def labelled_cell(image: np.ndarray, labels: Sequence[Label], found: Sequence[np.ndarray] = ()) -> np.ndarray:

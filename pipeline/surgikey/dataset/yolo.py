@@ -24,6 +24,8 @@ def write_data_yaml(folder: Path, classes: list[Keypoints]) -> None:
         "names": {number: keypoints.name for number, keypoints in enumerate(classes)},
         "kpt_shape": [len(classes[0].points_mm), 3],
     }
+    if named := {number: list(each.point_names) for number, each in enumerate(classes) if each.point_names}:
+        description["kpt_names"] = named
     (folder / "data.yaml").write_text(yaml.safe_dump(description, sort_keys=False), newline="\n")
 
 

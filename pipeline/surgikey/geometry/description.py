@@ -13,14 +13,10 @@ from surgikey.errors import InputError, choices_hint
 from surgikey.geometry.hinge import Hinge, opening_axis
 from surgikey.geometry.instrument import Instrument, SymmetryKind
 from surgikey.geometry.mesh_file import MM_PER_UNIT, MeshFile, choose_units, read_mesh
-from surgikey.yaml_file import Record, read_mapping, validate
+from surgikey.yaml_file import Record, as_name, read_mapping, validate
 
 BUNDLED = {path.stem: path for path in sorted(Path(str(files("surgikey.meshes"))).glob("*.yaml"))}
 Vector = tuple[float, float, float]
-
-
-def _as_name(words: object) -> str:
-    return str(words).lower().replace(" ", "_").replace("-", "_")
 
 
 class HingeDescription(Record):
@@ -37,12 +33,20 @@ class Description(Record):
     units: Units | None = None
     tip: Vector | None = None
     hinge: HingeDescription | None = None
-    symmetry: Annotated[SymmetryKind, BeforeValidator(_as_name)] | None = None
+    symmetry: Annotated[SymmetryKind, BeforeValidator(as_name)] | None = None
+    keypoints: dict[str, Vector] | None = None
+
+
+def locate(source: str | Path, folder: Path) -> str:
+    """A bundled name in its own spelling; a path, taken from `folder`, in full."""
+    if as_name(source) in BUNDLED:
+        return as_name(source)
+    return str(folder / Path(source).expanduser() if Path(source).suffix else source)
 
 
 def load_instrument(source: str | Path, units: str | None = None) -> Instrument:
     """Load a bundled name, a mesh file or a description. `units` is the setting of that name."""
-    path = BUNDLED.get(_as_name(source), Path(source).expanduser())
+    path = BUNDLED.get(as_name(source), Path(source).expanduser())
     if not path.suffix:
         raise InputError(
             f"unknown instrument '{source}': not a mesh file, a YAML description or a bundled name. "
@@ -63,9 +67,9 @@ def load_instrument(source: str | Path, units: str | None = None) -> Instrument:
     units = choose_units(unscaled.length_mm, units or description.units, mesh.declared_units, mesh_path)
     scale = MM_PER_UNIT[units]
     tip_mm = None if description.tip is None else np.array(description.tip) * scale
-    rigid = replace(
-        unscaled, vertices_mm=mesh.vertices * scale, units=units, tip_mm=tip_mm, declared_symmetry=description.symmetry
-    )
+    named_mm = {name: np.array(point) * scale for name, point in (description.keypoints or {}).items()}
+    scaled = replace(unscaled, vertices_mm=mesh.vertices * scale, units=units)
+    rigid = replace(scaled, tip_mm=tip_mm, declared_symmetry=description.symmetry, named_mm=named_mm)
     return _hinged(rigid, mesh, description.hinge, path) if description.hinge else rigid
 
 

@@ -1,7 +1,7 @@
 """An instrument: a mesh in millimetres, made of one or more parts."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
@@ -29,6 +29,8 @@ class Instrument:
     hinge: Hinge | None = None
     tip_mm: np.ndarray | None = None
     declared_symmetry: SymmetryKind | None = None
+    named_mm: dict[str, np.ndarray] = field(default_factory=dict)
+    """The user's own keypoints."""
     known_axes: np.ndarray | None = None
     """Those that a model was trained with. On a symmetric mesh, rounding decides which way they point."""
 
@@ -79,7 +81,7 @@ class Instrument:
 
     @cached_property
     def shape_hash(self) -> str:
-        """Identifies all that a render depends on; the name, tip and symmetry are not part of it."""
+        """Identifies all that a render depends on; the name, tip, symmetry and named points are not part of it."""
         digest = hashlib.sha256(repr(self.hinge and self.hinge.to_json()).encode())
         for array in (self.vertices_mm, self.faces, self.face_parts):
             digest.update(np.ascontiguousarray(array, float).tobytes())

@@ -17,7 +17,12 @@ def orb(grey: np.ndarray, mask: np.ndarray) -> np.ndarray:
     return _pixels(cv2.ORB_create().detect(grey, mask))
 
 
-DETECTORS: dict[str, Detector] = {"sift": sift, "orb": orb}
+def shi_tomasi(grey: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    # As many corners as ORB keeps.
+    return _pixels(cv2.GFTTDetector_create(maxCorners=500, qualityLevel=0.05, minDistance=3).detect(grey, mask))
+
+
+DETECTORS: dict[str, Detector] = {detector.__name__: detector for detector in (sift, orb, shi_tomasi)}
 
 
 def _pixels(features: list[cv2.KeyPoint]) -> np.ndarray:

@@ -28,16 +28,19 @@ class Keypoints:
     name: str
     points_mm: np.ndarray
     parts: np.ndarray
-    frequency: np.ndarray
+    frequency: np.ndarray | None
+    """The share of the feature views with a feature at each point; None where no detector chose them."""
     symmetry: SymmetryKind = "none"
     twins: tuple[Twin, ...] = ()
     axes: np.ndarray = field(default_factory=lambda: np.eye(3))
     """The instrument's long axis, wide axis and face normal, by which a view picks among the twins."""
+    point_names: tuple[str, ...] = ()
+    """Only a user's own points have names."""
 
     @property
     def featureless(self) -> list[int]:
         """The keypoints that stand in for a region where no feature was found."""
-        return np.flatnonzero(self.frequency == 0).tolist()
+        return [] if self.frequency is None else np.flatnonzero(self.frequency == 0).tolist()
 
     @property
     def labellings(self) -> tuple[Twin, ...]:
@@ -55,9 +58,11 @@ def write_keypoints(path: Path, entries: list[tuple[Instrument, Keypoints]]) -> 
             "twins_mm": [twin.points_mm.tolist() for twin in keypoints.twins],
             "twin_turns": [twin.turn.tolist() for twin in keypoints.twins],
             "axes": keypoints.axes.tolist(),
-            "frequency": keypoints.frequency.tolist(),
+            "frequency": None if keypoints.frequency is None else keypoints.frequency.tolist(),
             "featureless": keypoints.featureless,
         }
+        if keypoints.point_names:
+            entry["point_names"] = keypoints.point_names
         if instrument.tip_mm is not None:
             entry["tip_mm"] = instrument.tip_mm.tolist()
         if instrument.hinge:
@@ -86,8 +91,9 @@ def _keypoints(entry: dict[str, Any]) -> Keypoints:
         entry["name"],
         np.array(entry["points_mm"]),
         np.array(entry.get("parts", rigid)),
-        np.array(entry["frequency"]),
+        None if entry["frequency"] is None else np.array(entry["frequency"]),
         entry.get("symmetry", "none"),
         tuple(Twin(*map(np.array, twin)) for twin in twins),
         np.array(entry.get("axes", np.eye(3))),
+        tuple(entry.get("point_names", ())),
     )

@@ -38,20 +38,15 @@ class _View:
 
 
 def draw_pictures(
-    instrument: Instrument, frequency_map: FrequencyMap, partition: Partition, keypoints: Keypoints
+    instrument: Instrument, keypoints: Keypoints, detected: tuple[FrequencyMap, Partition] | None
 ) -> dict[str, np.ndarray]:
-    """BGR pictures by name."""
-    samples = KDTree(frequency_map.surface.points_mm)
+    """BGR pictures by name. `detected` is what a detector's keypoints were chosen from."""
     rolls = [
         np.eye(3),
         np.diag([1.0, -1, -1]) if instrument.is_flat else np.array([[1.0, 0, 0], [0, 0, -1], [0, 1, 0]]),
     ]
+    samples = KDTree(detected[0].surface.points_mm if detected else keypoints.points_mm)
     views = [_view(instrument, roll @ instrument.axes, samples) for roll in rolls]
-    peak = frequency_map.frequency.max()
-    levels = np.rint(255 * np.sqrt(frequency_map.frequency / (peak or 1))).astype(np.uint8)
-    colours = palette(len(partition.centres))
-    region_colours = np.empty_like(colours)
-    region_colours[partition.regions[samples.query(keypoints.points_mm)[1]]] = colours
 
     def picture(sample_colours: np.ndarray, title: str, numbered: bool) -> np.ndarray:
         images = [view.paint(sample_colours) for view in views]
@@ -63,11 +58,20 @@ def draw_pictures(
         draw_text(heading, title, (12, 25), INK, 0.6)
         return np.vstack([heading, *images])
 
+    plain = picture(np.tile(STEEL, (samples.n, 1)), "Keypoints; a hollow one is hidden from this side", True)
+    if detected is None:
+        return {"keypoints": plain}
+    frequency_map, partition = detected
+    peak = frequency_map.frequency.max()
+    levels = np.rint(255 * np.sqrt(frequency_map.frequency / (peak or 1))).astype(np.uint8)
     heat = cv2.applyColorMap(levels[:, None], cv2.COLORMAP_TURBO)[:, 0]
+    colours = palette(len(partition.centres))
+    region_colours = np.empty_like(colours)
+    region_colours[partition.regions[samples.query(keypoints.points_mm)[1]]] = colours
     return {
         "frequency": picture(heat, f"Views with a feature here: blue none, red {peak:.0%} (square-root scale)", False),
         "regions": picture(region_colours[partition.regions], f"{len(colours)} regions and their keypoints", True),
-        "keypoints": picture(np.tile(STEEL, (len(heat), 1)), "Keypoints; a hollow one is hidden from this side", True),
+        "keypoints": plain,
     }
 
 

@@ -23,6 +23,8 @@ def with_symmetry(keypoints: Keypoints, instrument: Instrument, symmetry: Symmet
 
 def _twin(points_mm: np.ndarray, instrument: Instrument, axis: Axis, nearest: NearestSurface) -> Twin:
     turned_mm = axis.turned(points_mm)
+    # A user's point may be off the surface, as a ring's middle is. Its twin is then not drawn onto it either.
+    adrift = nearest.distances_mm(points_mm) > TOLERANCE * instrument.length_mm
     samples_mm = nearest.samples.data
     stations_mm = samples_mm @ instrument.axes[0]
 
@@ -32,7 +34,7 @@ def _twin(points_mm: np.ndarray, instrument: Instrument, axis: Axis, nearest: Ne
 
     # A curved tip turns into thin air, and the surface nearest to that is far down the jaw. Turning each such point
     # about the middle of its own cross-section makes the tip's twin the tip.
-    for index in np.flatnonzero(nearest.distances_mm(turned_mm) > TOLERANCE * instrument.length_mm):
+    for index in np.flatnonzero(~adrift & (nearest.distances_mm(turned_mm) > TOLERANCE * instrument.length_mm)):
         turned_mm[index] = middle(turned_mm[index]) + axis.rotation() @ (points_mm[index] - middle(points_mm[index]))
     places_mm, faces = nearest(turned_mm, tried=48)
-    return Twin(places_mm, instrument.face_parts[faces], axis.rotation())
+    return Twin(np.where(adrift[:, None], turned_mm, places_mm), instrument.face_parts[faces], axis.rotation())

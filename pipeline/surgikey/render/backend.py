@@ -29,19 +29,25 @@ def choose_backend(device: Device) -> Backend:
         blender_version = version("bpy")
     except PackageNotFoundError as error:
         raise RenderError("rendering needs Blender's wheel, bpy: install surgikey under Python 3.11") from error
-    name = "CPU" if device.kind == "cpu" else _best_backend()
+    name = "CPU" if device.kind == "cpu" else _best_backend()[0]
     if device.kind == "gpu" and name == "CPU":
         raise InputError("device: Blender finds no GPU on this machine; use --device cpu")
+    if name != "CPU" and device.index >= gpu_count():
+        raise InputError(f"device: there is no GPU number {device.index}; Blender finds {gpu_count()}, numbered from 0")
     return Backend(name, None if name == "CPU" else device.index, blender_version)
 
 
+def gpu_count() -> int:
+    return _best_backend()[1]
+
+
 @cache
-def _best_backend() -> str:
+def _best_backend() -> tuple[str, int]:
     command = [sys.executable, "-P", "-m", "surgikey.blender_scripts.probe"]
     probe = subprocess.run(command, capture_output=True, text=True, errors="replace")
     for line in probe.stdout.splitlines():
         if line.startswith("backend "):
-            return line.split()[1]
+            return line.split()[1], int(line.split()[2])
     raise RenderError(
         f"Blender does not start:\n{probe.stderr.strip()[-600:]}\n"
         f"On Debian or Ubuntu it needs: sudo apt-get install -y {SYSTEM_LIBRARIES}"

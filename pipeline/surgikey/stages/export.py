@@ -25,4 +25,4 @@ def export(model: ModelFolder, store: Store) -> Path:
             write_onnx(model, folder)
 
     inputs = {"version": VERSION, "files": [file_hash(path) for path in copied], "weights": model.weight_hashes()}
-    return store.folder("exports", model.classes[0].name, inputs, build)
+    return store.make(store.step("exports", model.classes[0].name, inputs, build))

@@ -16,21 +16,23 @@ from surgikey.keypoints.frequency import merge_features
 from surgikey.media import read_image
 from surgikey.stages.renders import FEATURES, feature_views
 from surgikey.stages.run import Run
+from surgikey.store import Step
 
 VERSION = 1
 FILE_NAME = "frequency.npz"
 VIEWS_IN_HAND = 128
+USUAL_BYTES = 650_000
 
 
-def frequency_map(run: Run) -> Path:
+def frequency_map(run: Run) -> Step:
     views = feature_views(run)
 
     def detect(truth: Truth) -> np.ndarray:
-        grey, mask = (read_image(views / path, grey=True) for path in (truth.image, mask_path(truth.image)))
+        grey, mask = (read_image(views.folder / path, grey=True) for path in (truth.image, mask_path(truth.image)))
         return features_on_mesh(grey, mask, truth.camera, truth.instances[0], DETECTORS[run.detector])
 
     def features() -> Iterator[np.ndarray]:
-        truths = read_truth(views, FEATURES, [run.instrument])
+        truths = read_truth(views.folder, FEATURES, [run.instrument])
         count = run.settings.features.poses * run.settings.features.scenes
         task = run.progress.task(f"Detecting {run.detector} features", count)
         with task as advance, ThreadPoolExecutor(usable_cores()) as threads:
@@ -43,4 +45,4 @@ def frequency_map(run: Run) -> Path:
         merge_features(sample_surface(run.instrument), features(), run.instrument.length_mm).save(folder / FILE_NAME)
 
     inputs = {"version": VERSION, "views": views, "detector": run.detector}
-    return run.store.folder("frequency", f"{run.instrument.name}-{run.detector}", inputs, build)
+    return run.store.step("frequency", f"{run.instrument.name}-{run.detector}", inputs, build, USUAL_BYTES)

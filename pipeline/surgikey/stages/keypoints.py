@@ -1,8 +1,12 @@
-"""A frequency map in; N keypoints and their pictures out."""
+"""A frequency map, or just the mesh, in; N keypoints and their pictures out."""
 
 from pathlib import Path
+from typing import Any
 
+from surgikey.geometry.surface import sample_surface
 from surgikey.geometry.symmetry import find_symmetry
+from surgikey.keypoints.baselines import as_named, at_random, evenly_spread
+from surgikey.keypoints.detectors import DETECTORS
 from surgikey.keypoints.frequency import FrequencyMap
 from surgikey.keypoints.keypoint_set import FILE_NAME, write_keypoints
 from surgikey.keypoints.partition import partition
@@ -12,25 +16,47 @@ from surgikey.keypoints.twins import with_symmetry
 from surgikey.media import write_image
 from surgikey.stages import frequency
 from surgikey.stages.run import Run
+from surgikey.store import Step
 
 VERSION = 2
+USUAL_BYTES = 500_000
 
 
-def keypoints(run: Run) -> Path:
-    source, instrument = frequency.frequency_map(run), run.instrument
+def keypoints(run: Run) -> Step:
+    instrument, name, source = run.instrument, run.instrument.name, _source(run)
 
     def build(folder: Path) -> None:
-        frequency_map = FrequencyMap.load(source / frequency.FILE_NAME)
-        regions = partition(frequency_map.surface, run.nkp)
-        symmetry = find_symmetry(instrument)
+        symmetry, detected = find_symmetry(instrument), None
         # Points on opposite faces of a flat instrument would fall together in every image, as would a shaft's.
         axes = instrument.axes[: 1 if symmetry.kind == "continuous" else 2 if instrument.is_flat else 3]
-        chosen = select_keypoints(frequency_map, regions, instrument.name, axes)
+        if run.detector == "manual":
+            chosen = as_named(instrument)
+        elif run.detector == "fps":
+            chosen = evenly_spread(sample_surface(instrument), run.nkp, name, axes)
+        elif run.detector == "random":
+            chosen = at_random(sample_surface(instrument), run.nkp, name, axes, run.settings.seed)
+        else:
+            frequency_map = FrequencyMap.load(source["frequency"].folder / frequency.FILE_NAME)
+            detected = frequency_map, partition(frequency_map.surface, run.nkp)
+            chosen = select_keypoints(*detected, name, axes)
+        if featureless := chosen.featureless:
+            run.progress.note(
+                f"No {run.detector} feature lies at keypoints {featureless}; they stand in for their regions"
+            )
         write_keypoints(folder / FILE_NAME, [(instrument, with_symmetry(chosen, instrument, symmetry))])
-        for name, picture in draw_pictures(instrument, frequency_map, regions, chosen).items():
-            write_image(folder / f"{name}.png", picture)
+        for title, picture in draw_pictures(instrument, chosen, detected).items():
+            write_image(folder / f"{title}.png", picture)
 
     tip_mm = None if instrument.tip_mm is None else instrument.tip_mm.tolist()
-    described = {"name": instrument.name, "tip_mm": tip_mm, "symmetry": instrument.declared_symmetry}
-    inputs = described | {"version": VERSION, "frequency": source, "nkp": run.nkp}
-    return run.store.folder("keypoints", run.variant, inputs, build)
+    described = {"name": name, "tip_mm": tip_mm, "symmetry": instrument.declared_symmetry}
+    inputs = described | source | {"version": VERSION, "nkp": run.nkp}
+    return run.store.step("keypoints", run.variant, inputs, build, USUAL_BYTES)
+
+
+def _source(run: Run) -> dict[str, Any]:
+    """What the choice is made from."""
+    if run.detector in DETECTORS:
+        return {"frequency": frequency.frequency_map(run)}
+    named = [[name, point_mm.tolist()] for name, point_mm in run.instrument.named_mm.items()]
+    own = {"fps": None, "random": run.settings.seed, "manual": named}[run.detector]
+    return {"shape": run.instrument.shape_hash, run.detector: own}

@@ -1,14 +1,18 @@
 """Renders in; the networks of refinement out. They do not depend on the keypoints, so every N shares them."""
 
+from dataclasses import replace
+from math import prod
 from pathlib import Path
 
 from surgikey.stages.renders import split_renders
 from surgikey.stages.run import Run
+from surgikey.store import Step
 
 VERSION = 1
+USUAL_BYTES = 7_000_000
 
 
-def refinement(run: Run, shown: int) -> Path:
+def refinement(run: Run, shown: int) -> Step:
     """`shown` is how many images YOLO is shown, to which the effort here is matched."""
     splits = {split: split_renders(run, split) for split in ("train", "val")}
 
@@ -16,6 +20,11 @@ def refinement(run: Run, shown: int) -> Path:
         from surgikey.models.training.loop import Trainer
         from surgikey.models.training.precise import train_refinement
 
-        train_refinement(splits, run.instrument, shown, Trainer.on(run.device, folder, run.settings.seed, run.progress))
+        folders = {split: step.folder for split, step in splits.items()}
+        train_refinement(
+            folders, run.instrument, shown, Trainer.on(run.device, folder, run.settings.seed, run.progress)
+        )
 
-    return run.store.folder("refinements", run.instrument.name, splits | {"version": VERSION, "shown": shown}, build)
+    inputs, sizes = splits | {"version": VERSION, "shown": shown}, run.settings.dataset
+    step = run.store.step("refinements", run.instrument.name, inputs, build, USUAL_BYTES)
+    return replace(step, scratch_bytes=3 * prod(sizes.size) * (sizes.train + sizes.val))

@@ -1,7 +1,9 @@
 """Scenes in; images, masks and true poses out. Nothing here depends on the keypoints."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
+from math import prod
 from pathlib import Path
 
 from surgikey.dataset.truth import Truth, image_path, mask_path, write_truth
@@ -11,19 +13,25 @@ from surgikey.render.worker_process import Worker
 from surgikey.scenes.sampling import dataset_scene, feature_scene
 from surgikey.scenes.scene import Scene
 from surgikey.stages.run import Run
+from surgikey.store import BLOCK_BYTES, Step
 
 VERSION = 1
 FEATURES = "features"
+BYTES_PER_PIXEL = 1.45
+"""Of the PNGs of the fixed scene; those of varied scenes average a fifth less."""
+PIECE_IMAGES = 32
+MOST_PIECES = 128
+"""Each has a lock, and macOS lets a process open 256 files."""
 
 
-def feature_views(run: Run) -> Path:
+def feature_views(run: Run) -> Step:
     features = run.settings.features
     recipe = {"poses": features.poses, "size": features.size, "seed": run.settings.seed}
     scene_of = partial(feature_scene, run.instrument, features.poses, features.size, run.settings.seed)
     return _renders(run, FEATURES, features.poses * features.scenes, recipe, scene_of)
 
 
-def split_renders(run: Run, split: str) -> Path:
+def split_renders(run: Run, split: str) -> Step:
     kind, size, seed = run.settings.scene.kind, run.settings.dataset.size, run.settings.seed
     scene_of = partial(dataset_scene, run.instrument, kind, size, seed, split)
     return _renders(
@@ -31,10 +39,10 @@ def split_renders(run: Run, split: str) -> Path:
     )
 
 
-def _renders(run: Run, split: str, count: int, recipe: dict, scene_of: Callable[[int], Scene]) -> Path:
+def _renders(run: Run, split: str, count: int, recipe: dict, scene_of: Callable[[int], Scene]) -> Step:
     samples, backend = run.settings.render.samples, run.pool.backend
 
-    def build(folder: Path) -> None:
+    def render_missing(indices: range, folder: Path) -> None:
         def render(worker: Worker, index: int) -> None:
             frame, image = render_frame(worker, scene_of(index), samples, backend.on_gpu), image_path(split, index)
             # The image comes last, since a resumed run takes it to mean that both are there.
@@ -42,9 +50,12 @@ def _renders(run: Run, split: str, count: int, recipe: dict, scene_of: Callable[
             write_image(folder / image, frame.image)
             advance()
 
-        missing = [index for index in range(count) if not (folder / image_path(split, index)).exists()]
-        with run.progress.task(f"Rendering {split}", count, done=count - len(missing)) as advance:
-            run.pool.run(render, missing)
+        if missing := [index for index in indices if not (folder / image_path(split, index)).exists()]:
+            with run.progress.task(f"Rendering {split}", len(indices), done=len(indices) - len(missing)) as advance:
+                run.pool.run(render, missing)
+
+    def build(folder: Path) -> None:
+        render_missing(range(count), folder)
         scenes = enumerate(map(scene_of, range(count)))
         truths = (Truth(image_path(split, n), s.camera, s.instances, (0,) * len(s.instances)) for n, s in scenes)
         write_truth(folder, split, truths, [run.instrument])
@@ -57,4 +68,8 @@ def _renders(run: Run, split: str, count: int, recipe: dict, scene_of: Callable[
         "samples": samples,
         "renderer": [backend.name, backend.blender_version],
     }
-    return run.store.folder("renders", f"{run.instrument.name}-{split}", inputs, build)
+    size_bytes = round(count * (BYTES_PER_PIXEL * prod(recipe["size"]) + 2 * BLOCK_BYTES))
+    step = run.store.step("renders", f"{run.instrument.name}-{split}", inputs, build, size_bytes)
+    length = max(PIECE_IMAGES, -(-count // MOST_PIECES))
+    pieces = (partial(render_missing, range(count)[start : start + length]) for start in range(0, count, length))
+    return replace(step, pieces=tuple(pieces))

@@ -8,20 +8,24 @@ from surgikey.dataset.mesh_ply import PLY_NAME
 from surgikey.keypoints.keypoint_set import FILE_NAME, read_keypoints, write_keypoints
 from surgikey.models.crops import SMALLEST_INPUT_PX, whole_strides
 from surgikey.models.folder import read_model_folder, write_card
+from surgikey.stages import dataset as dataset_stage
 from surgikey.stages.refinement import refinement
 from surgikey.stages.run import Run
-from surgikey.store import file_hash, share
+from surgikey.store import Step, file_hash, share
 
 VERSION = 2
+USUAL_BYTES = 23_000_000
 PAPER_EPOCHS = 100
 PRECISE_IMAGES = 24_000
 """How many images YOLO needs to be shown, whatever the dataset's size, to come close enough for the refiner."""
 PRECISE_SHORT_SIDE_PX = 160
 
 
-def train(run: Run, dataset: Path) -> Path:
-    settings, seed, input_px = run.settings.train, run.settings.seed, _input_size(run.settings)
+def train(run: Run) -> Step:
+    settings, seed, input_px = run.settings.train, run.settings.seed, input_size(run.settings)
     shown = settings.epochs * run.settings.dataset.train if settings.epochs else PRECISE_IMAGES
+    labelled, refined = dataset_stage.dataset(run), refinement(run, shown)
+    dataset = labelled.folder
 
     def build(folder: Path) -> None:
         from surgikey.models.export import write_onnx
@@ -37,7 +41,7 @@ def train(run: Run, dataset: Path) -> Path:
         else:
             if run.settings.dataset.symmetry == "ignore":
                 keypoints = replace(keypoints, twins=())
-            for path in refinement(run, shown).iterdir():
+            for path in refined.folder.iterdir():
                 share(path, folder / path.name)
             trainer = Trainer.on(run.device, folder, seed, run.progress)
             train_yolo(dataset, run.instrument, keypoints, settings, input_px, shown, trainer)
@@ -48,11 +52,13 @@ def train(run: Run, dataset: Path) -> Path:
         write_onnx(read_model_folder(folder), folder)
 
     weights = settings.weights and file_hash(settings.weights)
-    inputs = settings.model_dump() | {"version": VERSION, "dataset": dataset, "seed": seed, "weights": weights}
-    return run.store.folder("models", run.variant, inputs, build)
+    inputs = settings.model_dump() | {"version": VERSION, "dataset": labelled, "seed": seed, "weights": weights}
+    step = run.store.step("models", run.variant, inputs, build, USUAL_BYTES)
+    # The dataset and the settings already decide which refinement it is, so its name is not among the inputs.
+    return replace(step, needs=(labelled, refined)) if settings.recipe == "precise" else step
 
 
-def _input_size(settings: Settings) -> int:
+def input_size(settings: Settings) -> int:
     """The longer side of YOLO's input."""
     short, long = sorted(settings.dataset.size)
     usual = long if settings.train.recipe == "paper" else long * min(1, PRECISE_SHORT_SIDE_PX / short)
