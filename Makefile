@@ -13,6 +13,7 @@ export INSTRUMENT NKP DETECTOR CONFIG OUT_DIR PRESET SCHEDULER
 
 BIN := .venv/bin
 READY := .venv/ready
+ON_CLUSTER := $${SCHEDULER:+--scheduler "$$SCHEDULER"}
 
 .PHONY: help setup demo keypoints dataset train evaluate sweep test lint bench lock
 
@@ -28,10 +29,11 @@ $(READY): requirements.lock pyproject.toml scripts/setup.sh
 	@touch $@
 
 keypoints dataset train evaluate: $(READY)
-	@$(BIN)/surgikey $@ --nkp "$$NKP" --detector "$$DETECTOR" --config "$$CONFIG" --out "$$OUT_DIR" -- "$$INSTRUMENT"
+	@$(BIN)/surgikey $@ --nkp "$$NKP" --detector "$$DETECTOR" --config "$$CONFIG" --out "$$OUT_DIR" \
+		$(ON_CLUSTER) -- "$$INSTRUMENT"
 
 sweep: $(READY)
-	@$(BIN)/surgikey sweep --out "$$OUT_DIR" $${PRESET:+--config "$$PRESET"} $${SCHEDULER:+--scheduler "$$SCHEDULER"} \
+	@$(BIN)/surgikey sweep --out "$$OUT_DIR" $${PRESET:+--config "$$PRESET"} $(ON_CLUSTER) \
 		$(if $(filter-out 0 no false,$(DRY_RUN)),--dry-run) -- "$$CONFIG"
 
 demo: override CONFIG := demo

@@ -1,19 +1,19 @@
 """The verbs, for Python callers and the command line alike. Each runs the stages before it as needed."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any, TypedDict, Unpack
 
 from surgikey.config import load_settings
 from surgikey.devices import Device
 from surgikey.errors import InputError, choices_hint
-from surgikey.geometry.description import load_instrument
+from surgikey.geometry.description import load_instrument, locate
 from surgikey.geometry.symmetry import find_symmetry
 from surgikey.models.folder import ModelFolder, read_model_folder
 from surgikey.models.prediction import Predictor
 from surgikey.progress import Progress
-from surgikey.render.backend import choose_backend
+from surgikey.render.backend import KERNELS_NOTE, choose_backend
 from surgikey.render.pool import Pool
 from surgikey.report.folder import PAGE, report
 from surgikey.report.trials import Trial
@@ -31,6 +31,10 @@ from surgikey.stages import export as export_stage
 from surgikey.stages import outcomes
 from surgikey.stages.run import Run, check_workers, checked_detector, checked_nkp, named_count
 from surgikey.store import Store
+from surgikey.study.crew import scheduler_crew
+from surgikey.study.execution import execute_run
+from surgikey.study.sweep import run_sweep
+from surgikey.study.sweep_file import read_sweep
 
 SILENT = Progress()
 
@@ -45,6 +49,7 @@ class Options(TypedDict, total=False):
     out: str | Path
     workers: int | None
     device: str | int
+    scheduler: str | None
     progress: Progress
 
 
@@ -62,25 +67,25 @@ def inspect(
 
 def keypoints(instrument: str | Path, **options: Unpack[Options]) -> KeypointsResult:
     """Choose keypoints where a feature detector fires most often, or without one."""
-    with _start(instrument, **options) as run:
+    with _start(instrument, "keypoints", **options) as run:
         return outcomes.keypoints_result(run)
 
 
 def dataset(instrument: str | Path, **options: Unpack[Options]) -> DatasetResult:
     """Render and label training, validation and test images."""
-    with _start(instrument, **options) as run:
+    with _start(instrument, "datasets", **options) as run:
         return outcomes.dataset_result(run)
 
 
 def train(instrument: str | Path, **options: Unpack[Options]) -> TrainResult:
     """Train a model on the instrument's dataset."""
-    with _start(instrument, **options) as run:
+    with _start(instrument, "models", **options) as run:
         return outcomes.train_result(run)
 
 
 def evaluate(instrument: str | Path, **options: Unpack[Options]) -> Evaluation:
     """Score the instrument's model on the test images."""
-    with _start(instrument, **options) as run:
+    with _start(instrument, "scores", **options) as run:
         trial = Trial(run.instrument.name, run.nkp, run.detector, {}, run)
         written = report(trial.name, [trial], run.store, run.progress)
         return outcomes.evaluation(run, written.scored[0].folder, written.folder / PAGE)
@@ -99,9 +104,6 @@ def sweep(
     progress: Progress = SILENT,
 ) -> SweepResult:
     """Evaluate each combination in a sweep file. Runs that fail raise nothing: they are listed in `failed`."""
-    from surgikey.study.sweep import run_sweep
-    from surgikey.study.sweep_file import read_sweep
-
     check_workers(workers)
     return run_sweep(
         read_sweep(file, config, set), _store(out, progress), scheduler, device, workers, dry_run, progress
@@ -147,6 +149,7 @@ def _store(out: str | Path, progress: Progress) -> Store:
 @contextmanager
 def _start(
     source: str | Path,
+    last_stage: str,
     *,
     nkp: int = 15,
     detector: str = "sift",
@@ -155,9 +158,10 @@ def _start(
     out: str | Path = "runs",
     workers: int | None = None,
     device: str | int = "auto",
+    scheduler: str | None = None,
     progress: Progress = SILENT,
 ) -> Iterator[Run]:
-    """Check all the input before any work is done."""
+    """Check all the input before any work is done. A scheduler's workers then make the folders up to `last_stage`."""
     nkp, detector = checked_nkp(nkp), checked_detector(detector)
     check_workers(workers)
     settings, chosen_device = load_settings(config, set), Device.parse(device)
@@ -171,11 +175,15 @@ def _start(
         nkp = named_count(instrument)
         progress.note(f"N is {nkp}, the number of keypoints in the description")
     store = _store(out, progress)
-    backend = choose_backend(chosen_device)
-    if backend.on_gpu:
-        progress.note(
-            f"Rendering on the GPU ({backend.name}). On a recent card Blender first compiles its kernels, once, "
-            "which can take over ten minutes; --device cpu starts at once."
-        )
-    with closing(Pool([instrument], backend, workers)) as pool:
-        yield Run(instrument, nkp, detector, settings, store, pool, chosen_device, progress)
+    with ExitStack() as stack:
+        crew = None
+        if scheduler:
+            crew = stack.enter_context(closing(scheduler_crew(scheduler, chosen_device, workers, progress)))
+        backend = crew.backend if crew else choose_backend(chosen_device)
+        if backend.on_gpu:
+            progress.note(KERNELS_NOTE)
+        pool = stack.enter_context(closing(Pool([instrument], backend, workers)))
+        run = Run(instrument, nkp, detector, settings, store, pool, chosen_device, progress)
+        if crew:
+            execute_run(run, locate(source, Path.cwd()), last_stage, crew)
+        yield run

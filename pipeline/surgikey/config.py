@@ -104,7 +104,11 @@ def load_settings(config: str | Path = "default", overrides: Mapping[str, Any] |
         raise InputError(f"{path} is a sweep file, not a file of settings; run it with `sweep`")
     if weights := validate(Settings, data, str(path)).train.weights:
         data["train"]["weights"] = path.parent / weights
-    return validate(Settings, _merged(data, overrides or {}), "settings")
+    data = _merged(data, overrides or {})
+    if weights := validate(Settings, data, "settings").train.weights:
+        # A cluster's workers start in other folders.
+        data["train"]["weights"] = weights.absolute()
+    return validate(Settings, data, "settings")
 
 
 def _merged(base: dict[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:

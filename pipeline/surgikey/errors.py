@@ -1,4 +1,4 @@
-"""The two kinds of failure that are reported without a traceback."""
+"""The kinds of failure that are reported without a traceback."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -10,6 +10,10 @@ class InputError(ValueError):
 
 class RenderError(RuntimeError):
     """Blender cannot run here, or keeps failing."""
+
+
+class JobError(RuntimeError):
+    """Work that was given to a cluster failed there."""
 
 
 def choices_hint(word: str, choices: Iterable[str]) -> str:

@@ -11,6 +11,7 @@ from playwright.sync_api import sync_playwright
 from pypdf import PdfReader
 
 from surgikey.geometry.nearest import NearestSurface
+from surgikey.report import plots
 from surgikey.report.mesh_view import display_mesh
 
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
@@ -88,3 +89,9 @@ def test_the_shown_mesh_keeps_the_shape_in_small_triangles(scissors):
     mesh = display_mesh(scissors)
     assert NearestSurface.of(scissors.mesh).distances_mm(mesh.vertices).max() < 0.5
     assert mesh.edges_unique_length.max() < 2 and mesh.area == pytest.approx(scissors.mesh.area, rel=0.1)
+
+
+def test_a_name_that_is_not_text_can_be_plotted(tmp_path):
+    with plots.pdf_file(tmp_path / "a.pdf") as add:
+        svg = add(plots.error_by_keypoint("caf\udce9", ["\x01", "_鑷子 $"], [1.0, None]))
+    assert all(text in svg for text in (">caf\ufffd<", ">_鑷子 $<"))

@@ -69,7 +69,8 @@ def test_a_worker_killed_mid_render_costs_nothing(start, local, contents, tmp_pa
     joining = ["--scheduler-file=s.json", "--nthreads=1", "--no-nanny", *private]
     workers = [start("distributed.cli.dask_worker", *joining) for _ in range(2)]
     wait_until(lambda: (tmp_path / "s.json").exists() and (tmp_path / "s.json").read_text().endswith("}"), scheduler)
-    running = sweep(start, "--scheduler", json.loads((tmp_path / "s.json").read_text())["address"])
+    address = json.loads((tmp_path / "s.json").read_text())["address"]
+    running = sweep(start, "--scheduler", address)
 
     def pieces_under_way():
         begun = {int(path.stem) // 32 for path in tmp_path.glob("my runs/renders/*train*/images/train/0*.png")}
@@ -84,6 +85,10 @@ def test_a_worker_killed_mid_render_costs_nothing(start, local, contents, tmp_pa
     assert found.name == local.name and contents(found) == contents(local)
     left = psutil.wait_procs([*orphans, *workers[1].children(recursive=True)], timeout=10)[1]
     assert len(orphans) == 2 and all(each.status() == psutil.STATUS_ZOMBIE for each in left)
+
+    alone = api.keypoints("tweezers", detector="random", out=tmp_path / "alone", device="cpu", scheduler=address)
+    (log,) = tmp_path.glob("alone/logs/*")
+    assert alone.keypoints.parent.name in log.read_text() and not (tmp_path / "alone/renders").exists()
 
 
 @pytest.fixture

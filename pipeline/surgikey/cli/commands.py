@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from surgikey.cli.display import ConsoleProgress, print_error, print_result, print_sweep
-from surgikey.errors import InputError, RenderError
+from surgikey.errors import InputError, JobError, RenderError
 
 app = typer.Typer(
     help="Markerless tracking of surgical instruments, learned from their 3D models.",
@@ -25,6 +25,7 @@ Changes = Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE",
 Device = Annotated[str, typer.Option(help="auto, cpu, gpu, or a GPU's number.")]
 Model = Annotated[str, typer.Argument(help="A model folder, or an export of one.")]
 Out = Annotated[str, typer.Option(help="The folder that holds all results.")]
+Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler whose workers do the work.")]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")]
 
 
@@ -49,12 +50,15 @@ def _add_pipeline_command(verb: str, summary: str) -> None:
         out: Out = "runs",
         workers: Annotated[int | None, typer.Option(help="Blender processes; one for each core, up to 8.")] = None,
         device: Device = "auto",
+        scheduler: Scheduler = None,
         as_json: Json = False,
     ) -> None:
         from surgikey import api
 
         options = {"nkp": nkp, "detector": detector, "config": config, "out": out, "workers": workers, "device": device}
-        result = getattr(api, verb)(instrument, **options, set=_parse(changes), progress=ConsoleProgress())
+        result = getattr(api, verb)(
+            instrument, **options, set=_parse(changes), scheduler=scheduler, progress=ConsoleProgress()
+        )
         print_result(result, as_json)
 
 
@@ -72,7 +76,7 @@ def sweep(
     out: Out = "runs",
     workers: Annotated[int | None, typer.Option(help="Jobs at once; one for each core, or for each GPU.")] = None,
     device: Annotated[str, typer.Option(help="auto, cpu, gpu, or GPUs' numbers, as in 0,2.")] = "auto",
-    scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler to run on.")] = None,
+    scheduler: Scheduler = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="List the runs, the reuse and the disk needed.")] = False,
     as_json: Json = False,
 ) -> None:
@@ -142,6 +146,6 @@ def _parse(changes: list[str] | None) -> dict[str, Any]:
 def main() -> None:
     try:
         app(prog_name="surgikey")
-    except (InputError, RenderError, OSError) as error:
+    except (InputError, JobError, RenderError, OSError) as error:
         print_error(error)
         sys.exit(2 if isinstance(error, InputError) else 1)

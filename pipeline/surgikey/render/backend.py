@@ -10,6 +10,10 @@ from surgikey.devices import Device
 from surgikey.errors import InputError, RenderError
 
 SYSTEM_LIBRARIES = "libx11-6 libxrender1 libxxf86vm1 libxfixes3 libxi6 libxkbcommon0 libsm6 libgl1"
+KERNELS_NOTE = (
+    "Rendering on the GPU. On a recent card Blender first compiles its kernels, once, which can take over ten minutes; "
+    "--device cpu starts at once."
+)
 
 
 @dataclass(frozen=True)

@@ -52,7 +52,7 @@ def error_against_count(
     title: str, choices: list[Choice], line_of: Callable[[Choice], str], metrics: dict[Metric, str]
 ) -> Figure:
     """Test EPE against N, in a panel for each metric."""
-    lines = grouped(choices, lambda each: f"{line_of(each)} {each.condition}".strip())
+    title, lines = _printable(title), grouped(choices, lambda each: f"{line_of(each)} {each.condition}".strip())
     figure = Figure((4.6 * len(metrics), 3.1 + 0.2 * -(-len(lines) // 3)), layout="constrained")
     counts = sorted({each.nkp for each in choices})
     aside = min(0.012 * (counts[-1] - counts[0] or 20), 0.5 * min(np.diff(counts), default=2) / len(lines))
@@ -73,20 +73,27 @@ def error_against_count(
             axes.set_xlim(counts[0] - 2, counts[0] + 2)
         _error_axis(axes, min(means), max(means))
     columns = min(len(lines), max(1, 56 * len(metrics) // (max(map(len, lines)) + 8)))
-    figure.legend(handles, list(lines), loc="outside lower center", ncols=columns, frameon=False)
+    figure.legend(handles, list(map(_printable, lines)), loc="outside lower center", ncols=columns, frameon=False)
     return figure
 
 
 def error_by_keypoint(title: str, names: list[str], errors_px: list[float | None]) -> Figure:
-    figure = Figure((9.2, 2.8))
-    axes = figure.add_axes((0.07, 0.2, 0.91, 0.69))
+    numbered = names[-1].isdigit()
+    upright = not numbered and len(names) * max(map(len, names)) > 100
+    # Laying out a figure takes as long as drawing it, and only upright names need that.
+    figure = Figure((9.2, 3.6), layout="constrained") if upright else Figure((9.2, 2.8))
+    axes = figure.subplots(gridspec_kw={} if upright else {"left": 0.07, "right": 0.98, "bottom": 0.2, "top": 0.89})
     axes.bar(range(len(names)), [each or 0 for each in errors_px], color=COLOURS[0])
-    crowded = sum(map(len, names)) > 100
-    shown = range(0, len(names), -(-len(names) // 20) if names[-1].isdigit() else 1)
-    axes.set_xticks(shown, [names[n] for n in shown], rotation=90 * (crowded and not names[-1].isdigit()))
-    axes.set(title=title, xlabel="Keypoint")
+    shown = range(0, len(names), -(-len(names) // 20) if numbered else 1)
+    axes.set_xticks(shown, [_printable(names[n]) for n in shown], rotation=90 * upright)
+    axes.set(title=_printable(title), xlabel="Keypoint")
     _error_axis(axes, 1, 1)
     return figure
+
+
+def _printable(text: str) -> str:
+    """A file's name may hold bytes that are not text, which no font has."""
+    return "".join(each if each.isprintable() else "\ufffd" for each in text)
 
 
 def _error_axis(axes: Axes, least_px: float, most_px: float) -> None:

@@ -4,15 +4,17 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
-from surgikey.errors import InputError
+from surgikey.errors import InputError, JobError
 from surgikey.progress import Progress
 from surgikey.report.trials import Trial
 from surgikey.results import Failure
+from surgikey.stages.run import Run
 from surgikey.store import Step, safe_name
 from surgikey.study.crew import Crew
 from surgikey.study.jobs import Job
-from surgikey.study.plan import Planned
+from surgikey.study.plan import Planned, steps_of
 
+LOGS = "logs"
 LABELS = {
     "renders": "Recording poses",
     "frequency": "Detecting features",
@@ -70,6 +72,13 @@ def execute(planned: list[Planned], crew: Crew, logs: Path, progress: Progress) 
             _append(found[1], f"{trial.name}: {each.refusal}")
         trials.append(replace(trial, run=None, failure=Failure(trial.name, *found)) if found else trial)
     return trials
+
+
+def execute_run(run: Run, source: str, last_stage: str, crew: Crew) -> None:
+    """Have the crew make what one command asks for."""
+    planned = Planned(Trial(run.instrument.name, run.nkp, run.detector, {}, run), source, steps_of(run, last_stage))
+    if failure := execute([planned], crew, run.store.root / LOGS, run.progress)[0].failure:
+        raise JobError(f"{failure.cause} (log: {failure.log})")
 
 
 def _log(logs: Path, name: str) -> Path:

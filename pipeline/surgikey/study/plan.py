@@ -69,7 +69,7 @@ def plan_runs(sweep: Sweep, store: Store, backend: Backend, progress: Progress) 
     return planned
 
 
-def steps_of(run: Run) -> tuple[Step, ...]:
+def steps_of(run: Run, last_stage: str = STAGES[-1]) -> tuple[Step, ...]:
     """What only a finished step needed is left out."""
     model = train.train(run)
     found, waiting = {}, [keypoints.keypoints(run), dataset.dataset(run), model]
@@ -77,6 +77,7 @@ def steps_of(run: Run) -> tuple[Step, ...]:
         # A damaged model is reported by the run that tries to score it.
         with suppress(InputError):
             waiting.append(evaluate.evaluate(run))
+    waiting = [step for step in waiting if STAGES.index(step.stage) <= STAGES.index(last_stage)]
     while waiting:
         step = waiting.pop()
         found[step.folder] = step

@@ -1,26 +1,17 @@
 """From a sweep file to its report."""
 
 from contextlib import closing
-from pathlib import Path
 
-from surgikey.config import Settings
-from surgikey.devices import Device
-from surgikey.errors import InputError
 from surgikey.progress import Progress
+from surgikey.render.backend import KERNELS_NOTE
 from surgikey.report.findings import best_choices, choices_of
 from surgikey.report.folder import PAGE, RESULTS, report
 from surgikey.results import Plan, SweepResult
-from surgikey.stages.train import input_size
 from surgikey.store import Store
-from surgikey.study.crew import Crew
-from surgikey.study.execution import execute
-from surgikey.study.local import LocalCrew
+from surgikey.study.crew import Crew, sweep_crew
+from surgikey.study.execution import LOGS, execute
 from surgikey.study.plan import plan_runs, summarise_plan
 from surgikey.study.sweep_file import Sweep
-
-PROCESS_BYTES = 1_500_000_000
-BYTES_PER_BATCH_PIXEL = 900
-"""Training's memory on a CPU."""
 
 
 def run_sweep(
@@ -32,8 +23,8 @@ def run_sweep(
     dry_run: bool,
     progress: Progress,
 ) -> SweepResult:
-    logs = store.root / "logs"
-    with closing(_crew(sweep, scheduler, device, workers, logs, progress)) as crew:
+    logs = store.root / LOGS
+    with closing(sweep_crew(sweep, scheduler, device, workers, logs, progress)) as crew:
         planned = plan_runs(sweep, store, crew.backend, progress)
         plan = summarise_plan(planned, store.root, crew.at_once)
         for refusal in dict.fromkeys(each.refusal for each in planned if each.refusal):
@@ -41,6 +32,8 @@ def run_sweep(
         if dry_run:
             return SweepResult(**vars(plan))
         progress.note(_announcement(plan, crew))
+        if crew.backend.on_gpu and "renders" in plan.to_make:
+            progress.note(KERNELS_NOTE)
         trials = execute(planned, crew, logs, progress)
     written = report(sweep.name, trials, store, progress)
     return SweepResult(
@@ -51,29 +44,6 @@ def run_sweep(
         report=written.folder / PAGE,
         plots=sorted(written.folder.glob("*.pdf")),
     )
-
-
-def _crew(
-    sweep: Sweep, scheduler: str | None, device: str | int, workers: int | None, logs: Path, progress: Progress
-) -> Crew:
-    if not (scheduler or sweep.slurm):
-        return LocalCrew(device, workers, max(map(_memory_bytes, sweep.settings)))
-    if workers is not None:
-        raise InputError("--workers is for a sweep on this machine; a cluster does a job on each thread of its workers")
-    try:
-        if scheduler:
-            from surgikey.study.cluster import SchedulerCrew
-
-            return SchedulerCrew(scheduler, Device.parse(device), progress)
-        from surgikey.study.slurm import SlurmCrew
-    except ModuleNotFoundError as error:
-        raise InputError(f"a cluster needs {error.name}: install surgikey with its extra, as '.[cluster]'") from error
-    assert sweep.slurm
-    return SlurmCrew(sweep.slurm, Device.parse(device), logs, progress)
-
-
-def _memory_bytes(settings: Settings) -> int:
-    return PROCESS_BYTES + BYTES_PER_BATCH_PIXEL * settings.train.batch * input_size(settings) ** 2
 
 
 def _announcement(plan: Plan, crew: Crew) -> str:
