@@ -96,7 +96,7 @@ def slurm(tmp_path, monkeypatch):
     """Slurm's three commands, which run a job's script on this machine."""
     scripts = {
         "sbatch": 'grep -q "p gone" "$1" && { echo "invalid partition" >&2; exit 1; }\n'
-        'cp "$1" job-$$.sh; sed -i "s/^[^#].* -m distributed/exec &/" job-$$.sh\n'
+        'cp "$1" job-$$.sh\n'
         'bash job-$$.sh >/dev/null 2>&1 &\necho $! >> jobs; echo "Submitted batch job $!"',
         "squeue": "for job in $(cat jobs); do grep -q . /proc/$job/cmdline 2>/dev/null && echo $job; done; true",
         "scancel": 'kill "$1"',

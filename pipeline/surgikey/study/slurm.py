@@ -140,7 +140,8 @@ def _cluster(slurm: Slurm, logs: Path, keys: Security) -> SLURMCluster:
         queue=slurm.queue,
         account=slurm.account,
         interface=slurm.interface,
-        python=f"{shlex.quote(sys.executable)} -P",
+        # As the job's own process, a worker that hangs while closing is killed by Slurm.
+        python=f"exec {shlex.quote(sys.executable)} -P",
         job_extra_directives=[f'-o "{output}/slurm-%j.log"', *["--gres=gpu:1"] * slurm.gpus, *slurm.directives],
         job_script_prologue=slurm.prologue,
         worker_extra_args=[
