@@ -19,11 +19,13 @@ function surface(run) {
 
 // Annotations are drawn over the mesh, so a keypoint on the far side still shows.
 function markers(run) {
+  const { low, high } = views.meshes[run.mesh];
+  const middle = (low[1] + high[1]) / 2;
   return run.names.map((name, n) => {
     const [x, y, z] = run.places.map((axis) => axis[n]);
     const error = run.errors_px[n] === null ? "never in frame" : `${run.errors_px[n].toPrecision(3)} px`;
     const hovertext = `${error}<br>at ${run.points_mm[n].join(", ")} mm`;
-    const look = { ax: 0, ay: n % 2 ? 26 : -26, arrowhead: 6, arrowwidth: 1.3, arrowcolor: "#e6007e", bgcolor: "#ffffffd0" };
+    const look = { ax: 0, ay: (y > middle ? -1 : 1) * (20 + 16 * (n % 2)), arrowhead: 6, arrowwidth: 1.3, arrowcolor: "#e6007e", bgcolor: "#ffffffd0" };
     return { x, y, z, text: asText(name), hovertext, ...look };
   });
 }

@@ -24,7 +24,7 @@ from surgikey.study.sweep_file import Sweep
 
 STAGES = ("renders", "frequency", "keypoints", "datasets", "refinements", "models", "scores")
 REPORT_BYTES = 6_000_000
-REPORT_BYTES_PER_RUN = 250_000
+REPORT_BYTES_PER_RUN = 330_000
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from surgikey.stages.run import checked_detector, checked_nkp
 from surgikey.yaml_file import Record, read_mapping, validate
 
 MOST_RUNS = 1000
-"""Each adds about 0.2 MB to the report."""
+"""Each adds about 0.3 MB to the report."""
 
 
 def _listed(value: object) -> object:
