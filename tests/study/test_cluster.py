@@ -11,11 +11,12 @@ from pathlib import Path
 
 import psutil
 import pytest
+from distributed import Client
 
 from surgikey import api
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and a shell")
-SWEEP = "config: smoke\ninstruments: tweezers\ndetectors: fps\nset: {dataset: {train: 64, size: 64}, train.batch: 32}\n"
+SWEEP = "config: smoke\ninstruments: tweezers\ndetectors: fps\nset: {dataset: {train: 96, size: 64}, train.batch: 48}\n"
 
 
 @pytest.fixture
@@ -37,7 +38,7 @@ def start(tmp_path):
 
 @pytest.fixture(scope="module")
 def local(tmp_path_factory):
-    changes = {"dataset.train": 64, "dataset.size": 64}
+    changes = {"dataset.train": 96, "dataset.size": 64}
     out = tmp_path_factory.mktemp("local")
     return api.dataset("tweezers", detector="fps", config="smoke", set=changes, out=out, device="cpu").dataset
 
@@ -70,6 +71,8 @@ def test_a_worker_killed_mid_render_costs_nothing(start, local, contents, tmp_pa
     workers = [start("distributed.cli.dask_worker", *joining) for _ in range(2)]
     wait_until(lambda: (tmp_path / "s.json").exists() and (tmp_path / "s.json").read_text().endswith("}"), scheduler)
     address = json.loads((tmp_path / "s.json").read_text())["address"]
+    with Client(address, set_as_default=False) as client:
+        client.wait_for_workers(2, timeout=60)
     running = sweep(start, "--scheduler", address)
 
     def pieces_under_way():
