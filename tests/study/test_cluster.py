@@ -11,9 +11,13 @@ from pathlib import Path
 
 import psutil
 import pytest
-from distributed import Client
+from distributed import Client, LocalCluster
 
 from surgikey import api
+from surgikey.config import Settings
+from surgikey.devices import Device
+from surgikey.study import cluster
+from surgikey.study.jobs import Job
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and a shell")
 SWEEP = "config: smoke\ninstruments: tweezers\ndetectors: fps\nset: {dataset: {train: 96, size: 64}, train.batch: 48}\n"
@@ -102,7 +106,7 @@ def slurm(tmp_path, monkeypatch):
         'cp "$1" job-$$.sh\n'
         'bash job-$$.sh >/dev/null 2>&1 &\necho $! >> jobs; echo "Submitted batch job $!"',
         "squeue": "for job in $(cat jobs); do grep -q . /proc/$job/cmdline 2>/dev/null && echo $job; done; true",
-        "scancel": 'kill "$1"',
+        "scancel": 'kill -9 "$1"',
     }
     for name, script in scripts.items():
         (tmp_path / name).write_text(f"#!/bin/sh\n{script}\n")
@@ -111,8 +115,11 @@ def slurm(tmp_path, monkeypatch):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
-def test_slurm_jobs_listen_on_loopback_and_are_replaced_when_they_end(slurm, start, local, contents, tmp_path):
-    (tmp_path / "a.yaml").write_text(f"{SWEEP}slurm: {{jobs: 1, cores: 2, walltime: 1:30:00, partition: short}}")
+def test_slurm_jobs_listen_on_loopback_and_are_replaced_when_they_end(slurm, start, dataset, contents, tmp_path):
+    (tmp_path / "a.yaml").write_text(
+        "config: smoke\ninstruments: scissors\nset: {dataset.size: [160, 112]}\n"
+        "slurm: {jobs: 1, cores: 2, walltime: 1:30:00, partition: short}"
+    )
     running = sweep(start)
     wait_until(lambda: any(tmp_path.glob("my runs/renders/*/images/*/0*.png")), running)
     worker = psutil.Process(int((tmp_path / "jobs").read_text()))
@@ -120,7 +127,7 @@ def test_slurm_jobs_listen_on_loopback_and_are_replaced_when_they_end(slurm, sta
         assert {each.laddr.ip for each in process.net_connections() if each.status == "LISTEN"} == {"127.0.0.1"}
     assert any(word.startswith("tls://127.0.0.1:") for word in worker.cmdline())
     worker.kill()
-    assert contents(dataset_of(running)) == contents(local)
+    assert contents(dataset_of(running)) == contents(dataset)
     script = next(tmp_path.glob("job-*.sh")).read_text()
     assert all(f"#SBATCH {line}\n" in script for line in ("-p short", "-t 1:30:00", "--cpus-per-task=2"))
     assert len((tmp_path / "jobs").read_text().split()) == 2 and not any(tmp_path.glob("my runs/logs/.keys*"))
@@ -131,3 +138,18 @@ def test_a_refusal_by_slurm_is_passed_on(slurm, start, tmp_path):
     refused = start("surgikey", "sweep", "a.yaml", stderr=subprocess.PIPE, text=True)
     assert refused.communicate(timeout=60)[1].endswith("surgikey: slurm: invalid partition\n")
     assert refused.returncode == 2
+
+
+def test_workers_are_seen_to_while_an_answer_is_lost_with_the_last_of_them(tmp_path, monkeypatch):
+    monkeypatch.setattr(cluster, "SECONDS_BETWEEN_LOOKS", 0.5)
+    jobs = [Job("", n, "", Settings(), tmp_path, tmp_path, None, tmp_path / "unseen.log", Device()) for n in (4, 5)]
+    place = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "local_directory": str(tmp_path)}
+    with (
+        LocalCluster(n_workers=1, threads_per_worker=1, processes=False, protocol="tcp", **place) as workers,
+        Client(workers, set_as_default=False) as client,
+    ):
+        outcomes = cluster.do_on(client, jobs, {}, lambda: workers.scale(2))
+        assert "all must share it" in next(outcomes)[1]
+        time.sleep(0.2)
+        workers.sync(next(iter(workers.workers.values())).close)
+        assert "all must share it" in next(outcomes)[1]

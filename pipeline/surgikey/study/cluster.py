@@ -78,9 +78,16 @@ def do_on(client: Client, jobs: list[Job], threads: dict[str, int], look: Callab
             if time.monotonic() - looked > SECONDS_BETWEEN_LOOKS:
                 look()
                 looked = time.monotonic()
-            with suppress(Empty):
+            try:
                 future = ended.get(timeout=1)
-                yield waiting.pop(future), _cause(future)
+                cause = _cause(future)
+            except Empty:
+                continue
+            except TimeoutError:
+                # Its worker died with the answer. Dask will ask another, but `look` may have to find one first.
+                ended.put(future)
+                continue
+            yield waiting.pop(future), cause
     finally:
         for future in waiting:
             future.release()
@@ -88,7 +95,7 @@ def do_on(client: Client, jobs: list[Job], threads: dict[str, int], look: Callab
 
 def _cause(future: Future) -> str | None:
     try:
-        return future.result()
+        return future.result(timeout=SECONDS_BETWEEN_LOOKS)
     except KilledWorker:
         return "several workers died while doing it"
     except CancelledError as error:
