@@ -31,10 +31,6 @@ from surgikey.stages import export as export_stage
 from surgikey.stages import outcomes
 from surgikey.stages.run import Run, check_workers, checked_detector, checked_nkp, named_count
 from surgikey.store import Store
-from surgikey.study.crew import scheduler_crew
-from surgikey.study.execution import execute_run
-from surgikey.study.sweep import run_sweep
-from surgikey.study.sweep_file import read_sweep
 
 SILENT = Progress()
 
@@ -86,7 +82,7 @@ def train(instrument: str | Path, **options: Unpack[Options]) -> TrainResult:
 def evaluate(instrument: str | Path, **options: Unpack[Options]) -> Evaluation:
     """Score the instrument's model on the test images."""
     with _start(instrument, "scores", **options) as run:
-        trial = Trial(run.instrument.name, run.nkp, run.detector, {}, run)
+        trial = Trial.of(run)
         written = report(trial.name, [trial], run.store, run.progress)
         return outcomes.evaluation(run, written.scored[0].folder, written.folder / PAGE)
 
@@ -104,6 +100,9 @@ def sweep(
     progress: Progress = SILENT,
 ) -> SweepResult:
     """Evaluate each combination in a sweep file. Runs that fail raise nothing: they are listed in `failed`."""
+    from surgikey.study.sweep import run_sweep
+    from surgikey.study.sweep_file import read_sweep
+
     check_workers(workers)
     return run_sweep(
         read_sweep(file, config, set), _store(out, progress), scheduler, device, workers, dry_run, progress
@@ -178,6 +177,9 @@ def _start(
     with ExitStack() as stack:
         crew = None
         if scheduler:
+            from surgikey.study.crew import scheduler_crew
+            from surgikey.study.execution import execute_run
+
             crew = stack.enter_context(closing(scheduler_crew(scheduler, chosen_device, workers, progress)))
         backend = crew.backend if crew else choose_backend(chosen_device)
         if backend.on_gpu:

@@ -96,20 +96,28 @@ class Store:
     def _locked(self, step: Step, *parts: str | int) -> Iterator[None]:
         locks = self.root / ".locks"
         with ExitStack() as held:
-            for part in parts:
-                lock = FileLock(locks / f"{step.stage}-{step.folder.name}-{part}")
-                try:
-                    locks.mkdir(parents=True, exist_ok=True)
-                    step.folder.parent.mkdir(exist_ok=True)
-                    held.enter_context(lock.acquire(timeout=0))
-                except Timeout:
-                    self.note(f"Waiting for another run that is making {step.folder}")
-                    held.enter_context(lock.acquire())
-                except OSError as error:
-                    raise InputError(f"cannot write to the output folder {self.root}: {error.strerror}") from error
+            with in_output_folder(self.root):
+                locks.mkdir(parents=True, exist_ok=True)
+                step.folder.parent.mkdir(exist_ok=True)
+                for part in parts:
+                    lock = FileLock(locks / f"{step.stage}-{step.folder.name}-{part}")
+                    try:
+                        held.enter_context(lock.acquire(timeout=0))
+                    except Timeout:
+                        self.note(f"Waiting for another run that is making {step.folder}")
+                        held.enter_context(lock.acquire())
             # NFS remembers that a folder was missing until its parent is opened, and another machine may have made it.
             os.scandir(step.folder.parent).close()
             yield
+
+
+@contextmanager
+def in_output_folder(root: Path) -> Iterator[None]:
+    """For the first writes of a piece of work: if those fail, the folder was a wrong choice."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"cannot write to the output folder {root}: {error.strerror}") from error
 
 
 def safe_name(label: str) -> str:

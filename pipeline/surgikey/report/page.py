@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from surgikey.config import Settings
 from surgikey.keypoints.detectors import DETECTORS
 from surgikey.keypoints.frequency import FrequencyMap
 from surgikey.keypoints.keypoint_set import FILE_NAME, Keypoints, read_keypoints
@@ -19,6 +20,7 @@ from surgikey.report.trials import Scored, settings_text
 from surgikey.results import Failure
 from surgikey.stages import evaluate, frequency, keypoints
 from surgikey.store import safe_name
+from surgikey.yaml_file import dotted_keys
 
 
 def write_page(path: Path, title: str, scored: list[Scored], failures: list[Failure]) -> None:
@@ -52,13 +54,9 @@ def write_page(path: Path, title: str, scored: list[Scored], failures: list[Fail
 def _shared_settings(scored: list[Scored]) -> str:
     if not scored:
         return ""
-    shared: dict[str, Any] = {}
-    for section, value in scored[0].run.settings:
-        shared |= (
-            {f"{section}.{key}": each for key, each in value} if hasattr(value, "model_dump") else {section: value}
-        )
-    varied = scored[0].trial.grid
-    return settings_text({key: value for key, value in shared.items() if key not in varied and value is not None})
+    settings, varied = scored[0].run.settings, scored[0].trial.grid
+    shared = {key: attrgetter(key)(settings) for key in dotted_keys(Settings) if key not in varied}
+    return settings_text({key: value for key, value in shared.items() if value is not None})
 
 
 def _figures(folder: Path, choices: list[Choice], metrics: dict[Metric, str]) -> dict[str, list[dict[str, str]]]:

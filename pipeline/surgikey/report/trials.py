@@ -18,6 +18,11 @@ class Trial:
     run: Run | None = None
     failure: Failure | None = None
 
+    @classmethod
+    def of(cls, run: Run) -> "Trial":
+        """The one run of a command other than `sweep`."""
+        return cls(run.instrument.name, run.nkp, run.detector, {}, run)
+
     @property
     def name(self) -> str:
         return " ".join(filter(None, (self.instrument, self.detector, f"N={self.nkp}", settings_text(self.grid))))

@@ -4,12 +4,12 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
-from surgikey.errors import InputError, JobError
+from surgikey.errors import JobError
 from surgikey.progress import Progress
 from surgikey.report.trials import Trial
 from surgikey.results import Failure
 from surgikey.stages.run import Run
-from surgikey.store import Step, safe_name
+from surgikey.store import Step, in_output_folder, safe_name
 from surgikey.study.crew import Crew
 from surgikey.study.jobs import Job
 from surgikey.study.plan import Planned, steps_of
@@ -76,7 +76,7 @@ def execute(planned: list[Planned], crew: Crew, logs: Path, progress: Progress) 
 
 def execute_run(run: Run, source: str, last_stage: str, crew: Crew) -> None:
     """Have the crew make what one command asks for."""
-    planned = Planned(Trial(run.instrument.name, run.nkp, run.detector, {}, run), source, steps_of(run, last_stage))
+    planned = Planned(Trial.of(run), source, steps_of(run, last_stage))
     if failure := execute([planned], crew, run.store.root / LOGS, run.progress)[0].failure:
         raise JobError(f"{failure.cause} (log: {failure.log})")
 
@@ -84,11 +84,9 @@ def execute_run(run: Run, source: str, last_stage: str, crew: Crew) -> None:
 def _log(logs: Path, name: str) -> Path:
     """Workers tell by it that they share the folder."""
     path = logs / f"{name}.log"
-    try:
+    with in_output_folder(logs.parent):
         logs.mkdir(parents=True, exist_ok=True)
         path.touch()
-    except OSError as error:
-        raise InputError(f"cannot write to the output folder {logs.parent}: {error.strerror}") from error
     return path
 
 

@@ -56,7 +56,6 @@ class Bench:
         if step is None:
             if job.folder.is_dir():
                 return
-            self.close()
             raise InputError(
                 "the mesh, the weights, the GPU's kind or a program's version differ from when the sweep was planned"
             )
