@@ -9,7 +9,7 @@ override INSTRUMENT := $(value INSTRUMENT)
 override CONFIG := $(value CONFIG)
 override OUT_DIR := $(value OUT_DIR)
 override PRESET := $(value PRESET)
-export INSTRUMENT NKP DETECTOR CONFIG OUT_DIR PRESET SCHEDULER
+export INSTRUMENT NKP DETECTOR CONFIG OUT_DIR PRESET SCHEDULER FORMAT
 
 BIN := .venv/bin
 READY := .venv/ready
@@ -19,6 +19,7 @@ ON_CLUSTER := $${SCHEDULER:+--scheduler "$$SCHEDULER"}
 
 help:
 	@echo "make keypoints|dataset|train|evaluate INSTRUMENT=scissors NKP=15 [DETECTOR=sift] [CONFIG=quick] [OUT_DIR=runs]"
+	@echo "make dataset INSTRUMENT='scissors tweezers' [FORMAT=coco,bop]"
 	@echo "make sweep CONFIG=configs/paper_sweep.yaml [PRESET=smoke] [DRY_RUN=1] [SCHEDULER=address] [OUT_DIR=runs]"
 	@echo "make demo|setup|test|lint|bench|lock"
 
@@ -28,9 +29,11 @@ $(READY): requirements.lock pyproject.toml scripts/setup.sh
 	@sh scripts/setup.sh
 	@touch $@
 
+# INSTRUMENT is one path if that exists, spaces and all, and else a list.
 keypoints dataset train evaluate: $(READY)
-	@$(BIN)/surgikey $@ --nkp "$$NKP" --detector "$$DETECTOR" --config "$$CONFIG" --out "$$OUT_DIR" \
-		$(ON_CLUSTER) -- "$$INSTRUMENT"
+	@set -f; set -- "$$INSTRUMENT"; [ -e "$$1" ] || [ -e "$$HOME/$${1#"~/"}" ] || set -- $$INSTRUMENT; \
+		$(BIN)/surgikey $@ --nkp "$$NKP" --detector "$$DETECTOR" --config "$$CONFIG" --out "$$OUT_DIR" \
+		$(ON_CLUSTER) $${FORMAT:+--format "$$FORMAT"} -- "$$@"
 
 sweep: $(READY)
 	@$(BIN)/surgikey sweep --out "$$OUT_DIR" $${PRESET:+--config "$$PRESET"} $(ON_CLUSTER) \
@@ -50,6 +53,7 @@ lint: $(READY)
 
 bench: $(READY)
 	@$(BIN)/python benchmarks/rendering.py --out "$$OUT_DIR"
+	@$(BIN)/python benchmarks/varied_scenes.py --out "$$OUT_DIR"
 	@$(BIN)/python benchmarks/commands.py
 	@$(BIN)/python benchmarks/sweeps.py
 	@$(BIN)/python benchmarks/networks.py --out "$$OUT_DIR"

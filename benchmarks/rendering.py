@@ -1,6 +1,6 @@
 """Images per second at a stated quality: surgikey's layers, plain Cycles at its best, and stock BlenderProc.
 
-All render the same scenes on the same cores, and are compared with converged renders of those scenes.
+All render the same poses of the fixed scene on the same cores, and are compared with converged renders of those scenes.
 """
 
 import argparse
@@ -20,22 +20,22 @@ import numpy as np
 from surgikey.config import Settings
 from surgikey.devices import Device, usable_cores
 from surgikey.geometry.description import BUNDLED, load_instrument
-from surgikey.geometry.footprint import footprint
 from surgikey.media import read_image, write_image
+from surgikey.render.backdrop import paint_backdrop
 from surgikey.render.backend import choose_backend
-from surgikey.render.frame import FILTER_REACH_PX, render_frame
-from surgikey.render.layers import blender_parts, shot_of, whole_layer
+from surgikey.render.frame import finished, render_frame
+from surgikey.render.layers import shot_of, steel_footprint, whole_layer
 from surgikey.render.pool import Pool
-from surgikey.render.sensor import develop
 from surgikey.render.windows import cover
 from surgikey.render.worker_process import Worker
+from surgikey.scenes.brief import Brief
 from surgikey.scenes.sampling import dataset_scene
 from surgikey.scenes.scene import Scene
 from surgikey.stages import renders
 from surgikey.store import Store
 
 SIZE = (640, 640)
-KINDS = ("varied", "fixed", "varied", "varied")
+SCENES = 4
 REQUIRED_DB = (29, 35)
 REFERENCE_SAMPLES = (128, 1024)
 """Over the whole frame, and around the instrument. References are not denoised."""
@@ -72,7 +72,7 @@ class Result:
 def plain(samples: int, denoiser: str, **options: object) -> Method:
     def render(worker: Worker, scene: Scene) -> np.ndarray:
         layer = replace(whole_layer(scene, samples), denoiser=denoiser, **options)
-        return develop(worker.render(shot_of(scene, [layer]))[0][..., :3])
+        return finished(scene, worker.render(shot_of(scene, paint_backdrop(scene), [layer]))[0][..., :3])
 
     return render
 
@@ -82,13 +82,15 @@ def product_frame(samples: int, whole: bool = False) -> Method:
 
 
 def converged(worker: Worker, scene: Scene) -> np.ndarray:
-    windows = cover(footprint(scene.camera, scene.instances, FILTER_REACH_PX), 500)
+    windows = cover(steel_footprint(scene), 500)
     sparse, dense = (whole_layer(scene, samples) for samples in REFERENCE_SAMPLES)
     layers = [sparse, *(replace(dense, window=window) for window in windows)]
-    image, *patches = worker.render(shot_of(replace(scene, noise_seed=scene.noise_seed ^ 1), layers))
+    image, *patches = worker.render(
+        shot_of(replace(scene, noise_seed=scene.noise_seed ^ 1), paint_backdrop(scene), layers)
+    )
     for (left, top, right, bottom), patch in zip(windows, patches, strict=True):
         image[top:bottom, left:right] = patch
-    return develop(image[..., :3])
+    return finished(scene, image[..., :3])
 
 
 def prepare(name: str, pool: Pool, scenes: list[Scene], store: Store) -> list[Case]:
@@ -99,7 +101,11 @@ def prepare(name: str, pool: Pool, scenes: list[Scene], store: Store) -> list[Ca
         pool.run(lambda worker, n: write_image(folder / f"{n}.png", converged(worker, scenes[n])), range(len(scenes)))
 
     shape = scenes[0].instances[0].instrument.shape_hash
-    inputs = {"shape": shape, "scenes": [renders.VERSION, KINDS, SIZE], "samples": REFERENCE_SAMPLES}
+    inputs = {
+        "shape": shape,
+        "scenes": [renders.VERSION, renders.VARIED_VERSION, len(scenes), SIZE],
+        "samples": REFERENCE_SAMPLES,
+    }
     folder, masks = store.make(store.step("references", name, inputs, build)), {}
     pool.run(lambda worker, n: masks.update({n: render_frame(worker, scenes[n], 1).mask > 0}), range(len(scenes)))
     return [Case(scene, read_image(folder / f"{n}.png"), masks[n]) for n, scene in enumerate(scenes)]
@@ -124,14 +130,14 @@ def measure(name: str, method: Method, groups: list[tuple[Pool, list[Case]]], wo
 
 
 def stock_blenderproc(case: Case) -> Result:
-    parts = blender_parts([case.scene.instances[0].instrument])
+    shot = shot_of(case.scene, paint_backdrop(case.scene), [whole_layer(case.scene, 0)])
     with tempfile.TemporaryDirectory() as folder:
         request, answer = Path(folder, "request"), Path(folder, "answer.npz")
-        request.write_bytes(pickle.dumps((parts, shot_of(case.scene, [whole_layer(case.scene, 0)]))))
+        request.write_bytes(pickle.dumps(shot))
         script = Path(__file__).with_name("stock_blenderproc.py")
         subprocess.run([sys.executable, script, request, answer], check=True, stdout=subprocess.DEVNULL)
         with np.load(answer) as stock:
-            psnr_db = case.psnr_db(develop(stock["pixels"][..., :3]))
+            psnr_db = case.psnr_db(finished(case.scene, stock["pixels"][..., :3]))
             return Result("Stock BlenderProc (one scene)", 1 / stock["seconds"], np.array([psnr_db]))
 
 
@@ -140,12 +146,12 @@ def main() -> None:
     parser.add_argument("instruments", nargs="*", default=list(BUNDLED))
     parser.add_argument("--out", type=Path, default="runs")
     arguments = parser.parse_args()
-    backend, workers = choose_backend(Device("cpu")), min(usable_cores(), len(KINDS))
+    backend, workers = choose_backend(Device("cpu")), min(usable_cores(), SCENES)
     instruments = [load_instrument(name) for name in arguments.instruments]
     groups = []
     for instrument in instruments:
-        scenes = [dataset_scene(instrument, kind, SIZE, 0, instrument.name, n) for n, kind in enumerate(KINDS)]
-        pool = Pool([instrument], backend, workers)
+        scenes = [dataset_scene(Brief((instrument,), "fixed", SIZE), instrument.name, n) for n in range(SCENES)]
+        pool = Pool(backend, workers)
         groups.append((pool, prepare(instrument.name, pool, scenes, Store(arguments.out))))
 
     print("| Method | Images per second | Instrument, dB | Frame, dB |\n|---|---|---|---|")
@@ -169,7 +175,7 @@ def main() -> None:
         pool.close()
     print(stock_blenderproc(groups[0][1][0]), end="\n\n")
 
-    for instrument, psnr_db in zip(instruments, ours.psnr_db.reshape(-1, len(KINDS), 2).mean(axis=1), strict=True):
+    for instrument, psnr_db in zip(instruments, ours.psnr_db.reshape(-1, SCENES, 2).mean(axis=1), strict=True):
         print("surgikey on {}: {:.1f} dB on the instrument, {:.1f} dB on the frame".format(instrument.name, *psnr_db))
     for level, level_db in (("the required quality", REQUIRED_DB), ("surgikey's quality", our_level_db)):
         best = max((rival for rival in rivals if rival.reaches(level_db)), key=lambda rival: rival.images_per_second)

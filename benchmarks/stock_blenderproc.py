@@ -1,4 +1,4 @@
-"""Render one pickled (parts, shot) with BlenderProc's own defaults and render call, and save pixels and seconds."""
+"""Render one pickled shot with BlenderProc's own defaults and render call, and save pixels and seconds."""
 
 import pickle
 import sys
@@ -13,9 +13,9 @@ from surgikey.blender_scripts.studio import OPENCV_TO_BLENDER_CAMERA
 
 
 def main(request: Path, answer: Path) -> None:
-    parts, shot = pickle.loads(request.read_bytes())
+    shot = pickle.loads(request.read_bytes())
     startup.start("CPU", None)
-    stage = studio.Studio(parts)
+    stage = studio.Studio()
     stage.arrange(shot)
     stage.set_lens(shot.layers[0].K, shot.layers[0].size)
     startup.camera.add_camera_pose(shot.camera_to_ground @ OPENCV_TO_BLENDER_CAMERA)

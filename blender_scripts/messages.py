@@ -7,6 +7,8 @@ import numpy as np
 
 from surgikey.scenes.look import Look
 
+Mesh = tuple[np.ndarray, np.ndarray]
+"""Vertices and faces."""
 Window = tuple[int, int, int, int]
 """Left, top, right and bottom in pixels; the last two lie just outside."""
 
@@ -15,8 +17,6 @@ Window = tuple[int, int, int, int]
 class Setup:
     """The first message."""
 
-    parts: list[tuple[np.ndarray, np.ndarray]]
-    """Vertices and faces of each rigid part."""
     backend: str
     gpu_index: int | None
     threads: int
@@ -26,7 +26,7 @@ class Setup:
 class Layer:
     """One render. What is not shown still casts shadows and is mirrored in the steel."""
 
-    shows: Literal["instruments", "ground", "all"]
+    shows: Literal["bodies", "ground", "all"]
     K: np.ndarray
     size: tuple[int, int]
     samples: int
@@ -39,11 +39,25 @@ class Layer:
 
 
 @dataclass(frozen=True)
+class Body:
+    """One rigid part in the scene."""
+
+    mesh: str
+    material: str
+    to_ground: np.ndarray
+
+
+@dataclass(frozen=True)
 class Shot:
     """Every later message. The answer is a list of linear, premultiplied RGBA arrays, one for each layer."""
 
     look: Look
+    mirror_ball: np.ndarray | None
+    albedo: np.ndarray | None
+    """The ground under each pixel, for a layer that shows all. A layer of the ground alone is plain."""
     camera_to_ground: np.ndarray
-    parts_to_ground: np.ndarray
+    bodies: list[Body]
+    meshes: dict[str, Mesh]
+    """A worker keeps them, so each need be sent only once."""
     noise_seed: int
     layers: list[Layer]

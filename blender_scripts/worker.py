@@ -15,7 +15,7 @@ def serve(requests: BinaryIO, answers: BinaryIO) -> None:
     setup = pickle.load(requests)
     startup.start(setup.backend, setup.gpu_index)
     cycles.configure(setup.threads)
-    stage = studio.Studio(setup.parts)
+    stage = studio.Studio()
     while True:
         shot = pickle.load(requests)
         stage.arrange(shot)

@@ -37,6 +37,17 @@ def dataset(smoke):
 
 
 @pytest.fixture(scope="session")
+def mixed_options(smoke):
+    return smoke | {"detector": "fps", "nkp": 9, "set": smoke["set"] | {"dataset.train": 24}}
+
+
+@pytest.fixture(scope="session")
+def mixed(mixed_options):
+    """A dataset of two classes, in every format."""
+    return api.dataset("scissors", "tweezers", format="COCO, bop", **mixed_options)
+
+
+@pytest.fixture(scope="session")
 def contents():
     return lambda folder: {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 

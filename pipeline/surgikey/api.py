@@ -1,6 +1,6 @@
 """The verbs, for Python callers and the command line alike. Each runs the stages before it as needed."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any, TypedDict, Unpack
@@ -18,7 +18,7 @@ from surgikey.render.pool import Pool
 from surgikey.report.folder import PAGE, report
 from surgikey.report.trials import Trial
 from surgikey.results import (
-    DatasetResult,
+    ConvertedDataset,
     Evaluation,
     Export,
     Inspection,
@@ -27,9 +27,19 @@ from surgikey.results import (
     SweepResult,
     TrainResult,
 )
+from surgikey.scenes.brief import Brief
 from surgikey.stages import export as export_stage
 from surgikey.stages import outcomes
-from surgikey.stages.run import Run, check_workers, checked_detector, checked_nkp, named_count
+from surgikey.stages.conversion import checked_formats, conversion
+from surgikey.stages.run import (
+    MOST_CLASSES,
+    Run,
+    check_classes,
+    check_workers,
+    checked_detector,
+    checked_nkp,
+    named_count,
+)
 from surgikey.store import Store
 
 SILENT = Progress()
@@ -58,30 +68,37 @@ def inspect(
     tip_mm = None if found.tip_mm is None else found.tip_mm.tolist()
     symmetry = find_symmetry(found)
     turns = symmetry.kind, [axis.direction.round(6).tolist() for axis in symmetry.axes], symmetry.asymmetry_mm
-    return Inspection(found.name, found.length_mm, found.units, len(found.faces), *turns, hinge, tip_mm)
+    return Inspection(
+        found.name, found.length_mm, found.units, len(found.faces), *turns, hinge, found.hinge_proposed, tip_mm
+    )
 
 
 def keypoints(instrument: str | Path, **options: Unpack[Options]) -> KeypointsResult:
     """Choose keypoints where a feature detector fires most often, or without one."""
-    with _start(instrument, "keypoints", **options) as run:
+    with _start((instrument,), "keypoints", **options) as run:
         return outcomes.keypoints_result(run)
 
 
-def dataset(instrument: str | Path, **options: Unpack[Options]) -> DatasetResult:
-    """Render and label training, validation and test images."""
-    with _start(instrument, "datasets", **options) as run:
-        return outcomes.dataset_result(run)
+def dataset(
+    instrument: str | Path, *more: str | Path, format: str | Sequence[str] = (), **options: Unpack[Options]
+) -> ConvertedDataset:
+    """Render and label training, validation and test images. `format` asks for `coco` or `bop` beside YOLO's."""
+    formats = checked_formats(format)
+    with _start((instrument, *more), "datasets", **options) as run:
+        labelled = outcomes.dataset_result(run)
+        converted: dict[str, Any] = {name: run.store.make(conversion(run, name)) for name in formats}
+        return ConvertedDataset(**vars(labelled) | converted)
 
 
-def train(instrument: str | Path, **options: Unpack[Options]) -> TrainResult:
-    """Train a model on the instrument's dataset."""
-    with _start(instrument, "models", **options) as run:
+def train(instrument: str | Path, *more: str | Path, **options: Unpack[Options]) -> TrainResult:
+    """Train one model, with a class for each instrument, on their dataset."""
+    with _start((instrument, *more), "models", **options) as run:
         return outcomes.train_result(run)
 
 
-def evaluate(instrument: str | Path, **options: Unpack[Options]) -> Evaluation:
-    """Score the instrument's model on the test images."""
-    with _start(instrument, "scores", **options) as run:
+def evaluate(instrument: str | Path, *more: str | Path, **options: Unpack[Options]) -> Evaluation:
+    """Score the instruments' model on the test images."""
+    with _start((instrument, *more), "scores", **options) as run:
         trial = Trial.of(run)
         written = report(trial.name, [trial], run.store, run.progress)
         return outcomes.evaluation(run, written.scored[0].folder, written.folder / PAGE)
@@ -147,7 +164,7 @@ def _store(out: str | Path, progress: Progress) -> Store:
 
 @contextmanager
 def _start(
-    source: str | Path,
+    sources: tuple[str | Path, ...],
     last_stage: str,
     *,
     nkp: int = 15,
@@ -164,14 +181,19 @@ def _start(
     nkp, detector = checked_nkp(nkp), checked_detector(detector)
     check_workers(workers)
     settings, chosen_device = load_settings(config, set), Device.parse(device)
-    instrument = load_instrument(source, settings.units)
+    instruments = tuple(load_instrument(source, settings.units) for source in sources[: MOST_CLASSES + 1])
+    check_classes(instruments, settings)
+    Brief.of(instruments, settings).fingerprint()
     if settings.train.weights:
         from surgikey.models.door import load_start
 
         load_start(settings.train.weights, settings.train.recipe)
-    progress.note(f"{instrument.name}: {instrument.length_mm:.1f} mm long (file read in {instrument.units})")
+    for instrument in instruments:
+        progress.note(f"{instrument.name}: {instrument.length_mm:.1f} mm long (file read in {instrument.units})")
+        if instrument.hinge_proposed:
+            progress.note(f"{instrument.name} has two halves, which open about the hinge that `inspect` shows")
     if detector == "manual":
-        nkp = named_count(instrument)
+        nkp = named_count(*instruments)
         progress.note(f"N is {nkp}, the number of keypoints in the description")
     store = _store(out, progress)
     with ExitStack() as stack:
@@ -184,8 +206,8 @@ def _start(
         backend = crew.backend if crew else choose_backend(chosen_device)
         if backend.on_gpu:
             progress.note(KERNELS_NOTE)
-        pool = stack.enter_context(closing(Pool([instrument], backend, workers)))
-        run = Run(instrument, nkp, detector, settings, store, pool, chosen_device, progress)
+        pool = stack.enter_context(closing(Pool(backend, workers)))
+        run = Run(instruments, nkp, detector, settings, store, pool, chosen_device, progress)
         if crew:
-            execute_run(run, locate(source, Path.cwd()), last_stage, crew)
+            execute_run(run, tuple(locate(source, Path.cwd()) for source in sources), last_stage, crew)
         yield run

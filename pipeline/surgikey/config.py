@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from importlib.resources import files
+from operator import attrgetter
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -13,6 +14,7 @@ from surgikey.yaml_file import Record, read_mapping, validate
 _BUNDLED = {path.stem: path for path in sorted(Path(str(files("surgikey.configs"))).glob("*.yaml"))}
 SWEEPS = {name: path for name, path in _BUNDLED.items() if name.endswith("_sweep")}
 PRESETS = {name: path for name, path in _BUNDLED.items() if name not in SWEEPS}
+PATH_SETTINGS = ("scene.backgrounds", "scene.hdris", "train.weights")
 UNIT_SPELLINGS = {
     "mm": ("millimetre", "millimeter"),
     "cm": ("centimetre", "centimeter"),
@@ -26,13 +28,20 @@ def _unit_symbol(value: object) -> str:
     return next((symbol for symbol, names in UNIT_SPELLINGS.items() if word.removesuffix("s") in names), word)
 
 
-def _width_and_height(value: object) -> object:
+def _pair(value: object) -> object:
     return value if isinstance(value, list | tuple) else (value, value)
 
 
+def _rising(pair: tuple[float, float]) -> tuple[float, float]:
+    return min(pair), max(pair)
+
+
+Finite = Annotated[float, Field(allow_inf_nan=False)]
+Positive = Annotated[Finite, Field(gt=0)]
+UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
 Units = Annotated[Literal["mm", "cm", "m", "in"], BeforeValidator(_unit_symbol)]
 Side = Annotated[int, Field(ge=32, le=4096)]
-Size = Annotated[tuple[Side, Side], BeforeValidator(_width_and_height)]
+Size = Annotated[tuple[Side, Side], BeforeValidator(_pair)]
 ImageCount = Annotated[int, Field(ge=1, le=1_000_000)]
 SceneKind = Literal["varied", "fixed"]
 
@@ -61,7 +70,18 @@ class DatasetSettings(Record):
 
 class SceneSettings(Record):
     kind: SceneKind = "varied"
-    """`varied`: new lights, finish, background and lens for each image. `fixed`: one scene, new poses."""
+    """`varied`: a new theatre scene for each image. `fixed`: one scene with one closed instrument, in new poses."""
+    backgrounds: UserPath | None = None
+    """A photograph, or a folder of them, without the instruments. Two in five varied scenes lie on one."""
+    hdris: UserPath | None = None
+    """A panorama (`.hdr`, `.exr`), or a folder of them. Steel mirrors one in half of the varied scenes."""
+
+
+class CameraSettings(Record):
+    intrinsics: tuple[Positive, Positive, Finite, Finite] | None = None
+    """Your camera's `[fx, fy, cx, cy]` in pixels at `dataset.size`. Unset, each varied scene draws a lens."""
+    distance_mm: Annotated[tuple[Positive, Positive], BeforeValidator(_pair), AfterValidator(_rising)] | None = None
+    """From the camera to the instruments: one number, or `[nearest, farthest]`. Unset, it suits their length."""
 
 
 class RenderSettings(Record):
@@ -78,7 +98,7 @@ class TrainSettings(Record):
     """The longer side of YOLO's input, rounded up to a multiple of 32. Unset, the recipe decides."""
     batch: int = Field(default=16, ge=1, le=1024)
     """Images in each of YOLO's training steps."""
-    weights: Annotated[Path, AfterValidator(Path.expanduser)] | None = None
+    weights: UserPath | None = None
     """A YOLO pose checkpoint (`.pt`) to start from. Without one, training starts from scratch."""
 
 
@@ -90,6 +110,7 @@ class Settings(Record):
     features: FeatureSettings = FeatureSettings()
     dataset: DatasetSettings = DatasetSettings()
     scene: SceneSettings = SceneSettings()
+    camera: CameraSettings = CameraSettings()
     render: RenderSettings = RenderSettings()
     train: TrainSettings = TrainSettings()
 
@@ -102,13 +123,15 @@ def load_settings(config: str | Path = "default", overrides: Mapping[str, Any] |
     data = _merged({}, read_mapping(path))
     if "instruments" in data:
         raise InputError(f"{path} is a sweep file, not a file of settings; run it with `sweep`")
-    if weights := validate(Settings, data, str(path)).train.weights:
-        data["train"]["weights"] = path.parent / weights
-    data = _merged(data, overrides or {})
-    if weights := validate(Settings, data, "settings").train.weights:
-        # A cluster's workers start in other folders.
-        data["train"]["weights"] = weights.absolute()
-    return validate(Settings, data, "settings")
+    data = _merged(_with_paths_from(path.parent, data, str(path)), overrides or {})
+    # A cluster's workers start in other folders.
+    return validate(Settings, _with_paths_from(Path.cwd(), data, "settings"), "settings")
+
+
+def _with_paths_from(folder: Path, data: dict[str, Any], source: str) -> dict[str, Any]:
+    settings = validate(Settings, data, source)
+    paths = {key: attrgetter(key)(settings) for key in PATH_SETTINGS}
+    return _merged(data, {key: folder / path for key, path in paths.items() if path})
 
 
 def _merged(base: dict[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:

@@ -9,14 +9,41 @@ from surgikey.errors import InputError
 from surgikey.store import writing
 
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp")
+HDRI_SUFFIXES = (".hdr", ".exr")
 BLACK = 8
 """The brightest level of a black bar, after compression."""
 BAR_PROBES = 33
 
 
 def read_image(path: Path, grey: bool = False) -> np.ndarray:
+    return _decoded(path, cv2.IMREAD_GRAYSCALE if grey else cv2.IMREAD_COLOR)
+
+
+def check_image(path: Path) -> None:
+    """Refuse what `read_image` would, in a fraction of the time."""
+    _decoded(path, cv2.IMREAD_REDUCED_GRAYSCALE_8 if path.suffix.lower() in (".jpg", ".jpeg") else cv2.IMREAD_GRAYSCALE)
+
+
+def read_hdri(path: Path) -> np.ndarray:
+    """An equirectangular panorama, as linear RGB."""
+    if path.suffix.lower() == ".exr":
+        import OpenEXR
+
+        try:
+            channels = OpenEXR.File(str(path), separate_channels=True).channels()
+            light = np.dstack([channels[name].pixels for name in "RGB"])
+        except Exception as error:  # its errors share no class
+            raise InputError(f"{path} cannot be read as an RGB image") from error
+    else:
+        light = _decoded(path, cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH)[..., ::-1]
+    if not 1.9 < light.shape[1] / light.shape[0] < 2.1:
+        raise InputError(f"{path} is not an equirectangular panorama, which is twice as wide as it is high")
+    return np.nan_to_num(light.astype(np.float32), posinf=65504).clip(0)
+
+
+def _decoded(path: Path, flags: int) -> np.ndarray:
     data = np.fromfile(path, np.uint8)
-    image = cv2.imdecode(data, cv2.IMREAD_GRAYSCALE if grey else cv2.IMREAD_COLOR) if len(data) else None
+    image = cv2.imdecode(data, flags) if len(data) else None
     if image is None:
         raise InputError(f"{path} cannot be read as an image")
     return image
@@ -66,14 +93,14 @@ def write_image(path: Path, image: np.ndarray) -> None:
         draft.write_bytes(cv2.imencode(path.suffix, image)[1].tobytes())
 
 
-def list_images(source: Path) -> list[Path]:
+def list_images(source: Path, suffixes: tuple[str, ...] = IMAGE_SUFFIXES) -> list[Path]:
     """An image file, or a folder's images in name order."""
     if source.is_file():
         return [source]
     if not source.is_dir():
         raise InputError(f"{source} does not exist")
     shown = (path for path in source.iterdir() if path.is_file() and not path.name.startswith("."))
-    images = sorted(path for path in shown if path.suffix.lower() in IMAGE_SUFFIXES)
+    images = sorted(path for path in shown if path.suffix.lower() in suffixes)
     if not images:
-        raise InputError(f"{source} holds no images ({', '.join(IMAGE_SUFFIXES)})")
+        raise InputError(f"{source} holds no images ({', '.join(suffixes)})")
     return images

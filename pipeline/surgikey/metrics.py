@@ -1,8 +1,10 @@
 """The Euclidean point error (EPE): how far, in pixels, each keypoint was found from where it is."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.optimize import linear_sum_assignment
 
 
 @dataclass(frozen=True)
@@ -31,10 +33,21 @@ def nearer_errors(found: np.ndarray | None, labellings: np.ndarray, size: tuple[
     return point_errors(found, labellings[nearer_labelling(found, labellings, size)], size)
 
 
+def paired(found: Sequence[np.ndarray], true: Sequence[np.ndarray], size: tuple[int, int]) -> list[int | None]:
+    """Which find answers each true instance, given by its labellings.
+
+    `found` is surest first. Only as many are heard as there are instances, so guessing widely gains nothing.
+    """
+    heard = found[: len(true)]
+    costs = [[np.ma.masked_invalid(nearer_errors(each, one, size)).filled(0).sum() for each in heard] for one in true]
+    pairs = dict(zip(*linear_sum_assignment(np.reshape(costs, (len(true), len(heard)))), strict=True))
+    return [int(pairs[number]) if number in pairs else None for number in range(len(true))]
+
+
 def summarise(errors_px: np.ndarray) -> ErrorSummary:
     """Pool errors (instances, keypoints), so that each keypoint in a frame counts once."""
     scored = np.isfinite(errors_px)
-    pooled = errors_px[scored]
+    pooled = errors_px[scored] if scored.any() else np.zeros(1)
     columns = [column[keep] for column, keep in zip(errors_px.T, scored.T, strict=True)]
     return ErrorSummary(
         mean_px=float(pooled.mean()),

@@ -19,6 +19,8 @@ class Inspection:
     asymmetry_mm: float
     """The mean distance of the surface from itself after the half turn that fits best."""
     hinge: dict[str, list[float]] | None
+    hinge_proposed: bool
+    """Whether the hinge was found in the mesh, and not described."""
     tip_mm: list[float] | None
 
 
@@ -33,6 +35,12 @@ class KeypointsResult:
 @dataclass(frozen=True)
 class DatasetResult(KeypointsResult):
     dataset: Path
+
+
+@dataclass(frozen=True)
+class ConvertedDataset(DatasetResult):
+    coco: Path | None = None
+    bop: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -54,8 +62,14 @@ class Evaluation(TrainResult):
     epe_std_px: float
     epe_p95_px: float
     epe_per_keypoint_px: list[float | None]
+    """Of the first instrument."""
     detected: float
     """The share of the test instruments that were found."""
+    false_finds: float
+    """Other instances reported, per test image."""
+    epe_by_hidden: dict[str, dict[str, float]]
+    """By the share that is covered or outside the frame: `instances`, `detected`, `mean_px`, `median_px`."""
+    epe_by_instrument: dict[str, dict[str, float]]
     errors: Path
     report: Path
 

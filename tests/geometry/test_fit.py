@@ -6,6 +6,7 @@ import trimesh
 from hypothesis import given
 from hypothesis import strategies as st
 
+from surgikey.config import CameraSettings
 from surgikey.geometry.camera import Camera, Lens
 from surgikey.geometry.fit import Clues, fit
 from surgikey.geometry.instance import Instance
@@ -13,6 +14,7 @@ from surgikey.geometry.instrument import Instrument
 from surgikey.geometry.outline import Creases
 from surgikey.geometry.rays import cast
 from surgikey.geometry.view import ViewTable
+from surgikey.scenes.brief import Brief
 from surgikey.scenes.sampling import dataset_scene
 
 SIZE = (640, 480)
@@ -32,7 +34,8 @@ def table(scissors, landmarks):
 
 
 def sight(scissors, index, hinge_deg):
-    scene = dataset_scene(scissors, "varied", SIZE, 0, "test", index)
+    lens = (*[700 + index % 900] * 2, *(np.array(SIZE) - 1) / 2)
+    scene = dataset_scene(Brief((scissors,), "fixed", SIZE, camera=CameraSettings(intrinsics=lens)), "test", index)
     return scene.camera, replace(scene.instances[0], hinge_deg=hinge_deg)
 
 

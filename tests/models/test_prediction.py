@@ -158,6 +158,16 @@ def test_an_export_runs_without_pytorch_and_gives_pytorchs_points(learned, tmp_p
         assert points(read_rows(tmp_path / "onnx.csv")) == pytest.approx(expected, abs=0.05)
 
 
+def test_a_format_2_model_gives_the_same_points(learned, find, images, tmp_path):
+    model = shutil.copytree(learned.model, tmp_path / "model")
+    card = json.loads((model / "model.json").read_text())
+    (model / "model.json").write_text(json.dumps(card | {"format": 2}))
+    with np.load(learned.model / "shape.npz") as arrays:
+        kept = {name: array for name, array in arrays.items() if name != "usual_sigma"}
+    np.savez(model / "shape.npz", **kept | {"lens": kept["lens"][:2]})
+    assert api.load(model)(images[0])[0].pixels == pytest.approx(find(images[0])[0].pixels)
+
+
 def test_a_format_1_model_gives_the_points_of_stock_ultralytics(learned, images, tmp_path):
     for name in ("best.pt", "model.ply"):
         shutil.copy(learned.model / name, tmp_path)

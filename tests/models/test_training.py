@@ -51,8 +51,9 @@ def evaluation(dataset, options, tmp_path_factory):
 
 
 def true_pixels(dataset):
-    labels = [np.loadtxt(path) for path in sorted((dataset / "labels/test").iterdir())]
-    return np.array(labels)[:, 5:].reshape(-1, 15, 3)[..., :2] * [160, 112] - 0.5
+    labels = [np.loadtxt(path, ndmin=2) for path in sorted((dataset / "labels/test").iterdir())]
+    points = np.concatenate(labels)[:, 5:].reshape(-1, 3)
+    return points[points[:, 2] > 0, :2] * [160, 112] - 0.5
 
 
 def test_an_untrained_model_is_charged_for_every_miss(evaluation, dataset):
@@ -60,7 +61,16 @@ def test_an_untrained_model_is_charged_for_every_miss(evaluation, dataset):
     assert evaluation["detected"] == 0 and evaluation["dataset"] == str(dataset)
     assert evaluation["epe_plain_px"] == pytest.approx(errors.mean(), abs=1e-3)
     assert 0.9 * errors.mean() < evaluation["epe_px"] <= evaluation["epe_plain_px"]
-    assert np.mean(evaluation["epe_per_keypoint_px"]) == pytest.approx(evaluation["epe_px"])
+    assert evaluation["epe_by_instrument"]["scissors"]["mean_px"] == pytest.approx(evaluation["epe_px"])
+
+
+def test_several_instruments_make_one_model_that_exports_whole(mixed, mixed_options, tmp_path):
+    result = api.evaluate("scissors", "tweezers", **mixed_options)
+    assert list(result.epe_by_instrument) == ["scissors", "tweezers"] and result.dataset == mixed.dataset
+    assert torch.load(result.model / "best.pt", weights_only=False)["model"].names == {0: "scissors", 1: "tweezers"}
+    exported = api.export(result.model, out=tmp_path).exported
+    assert {"refiner-1.onnx", "edges-1.onnx", "shape-1.npz", "model-1.ply"} < {path.name for path in exported.iterdir()}
+    assert api.predict(exported, result.dataset / "images/test", csv=tmp_path / "a.csv").images == 2
 
 
 class Killed(Exception):

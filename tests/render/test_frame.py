@@ -12,11 +12,13 @@ from surgikey.config import Settings
 from surgikey.errors import RenderError
 from surgikey.geometry.camera import Camera
 from surgikey.render import worker_process
+from surgikey.render.backdrop import paint_backdrop
 from surgikey.render.frame import render_frame
-from surgikey.render.layers import blender_parts
+from surgikey.render.layers import shot_of, whole_layer
 from surgikey.render.worker_process import Worker
-from surgikey.scenes.look import FIXED_LOOK, Look, Steel
-from surgikey.scenes.sampling import dataset_scene
+from surgikey.scenes.brief import Brief
+from surgikey.scenes.look import FIXED_LOOK, Look, Room, Steel
+from surgikey.scenes.sampling import dataset_scene, feature_scene
 
 SAMPLES = Settings().render.samples
 BACKLIGHT = 0.5
@@ -24,8 +26,8 @@ SILHOUETTE = Look((), (BACKLIGHT,) * 3, Steel((0, 0, 0), 0.3), replace(FIXED_LOO
 
 
 @pytest.fixture(scope="module")
-def worker(scissors):
-    worker = Worker(Setup(blender_parts([scissors]), "CPU", None, 2))
+def worker():
+    worker = Worker(Setup("CPU", None, 2))
     yield worker
     worker.stop()
 
@@ -73,7 +75,7 @@ def misalignment_px(coverage, expected):
 def test_image_and_mask_sit_within_a_tenth_of_a_pixel_of_the_projected_mesh(
     worker, scissors, size, hinge_deg, off_centre
 ):
-    scene = dataset_scene(scissors, "varied", size, 0, "test", sum(size))
+    scene = dataset_scene(Brief((scissors,), "fixed", size), "test", sum(size))
     K = scene.camera.K + np.array([[0, 0, off_centre], [0, 0, -off_centre], [0, 0, 0]])
     far_ground = scene.ground_to_camera.copy()
     far_ground[2, 3] += 10 * scissors.length_mm
@@ -94,11 +96,29 @@ def test_image_and_mask_sit_within_a_tenth_of_a_pixel_of_the_projected_mesh(
 
 @pytest.mark.parametrize("kind", ["fixed", "varied"])
 def test_the_layers_add_up_to_a_plain_render(worker, scissors, kind):
-    scene = dataset_scene(scissors, kind, (400, 320), 0, "test", 1)
+    scene = dataset_scene(Brief((scissors,), kind, (400, 320)), "test", 1)
     plain = render_frame(worker, scene, 16, whole=True).image
     frame = render_frame(worker, scene, 64)
     assert cv2.PSNR(frame.image, plain) > 38
     assert cv2.PSNR(frame.image[frame.mask > 0], plain[frame.mask > 0]) > 29
+
+
+def test_an_image_does_not_depend_on_what_the_worker_rendered_before(worker, scissors):
+    scenes = [dataset_scene(Brief((scissors,), "varied", (96, 96)), "test", index) for index in range(8, 13)]
+    assert {prop.material for scene in scenes for prop in scene.props} == {"steel", "glove", "gauze"}
+    forth, back = ([render_frame(worker, scene, 2).image for scene in each] for each in (scenes, scenes[::-1]))
+    assert np.array_equal(forth, back[::-1])
+
+
+def test_steel_mirrors_the_top_of_the_users_hdri(worker, scissors, tmp_path):
+    panorama = np.full((32, 64, 3), (1, 0, 0), np.float32)
+    panorama[:16] = 0, 0, 9
+    cv2.imwrite(tmp_path / "red above.hdr", panorama)
+    scene = feature_scene(scissors, 1, (200, 200), 0, 0)
+    look = replace(SILHOUETTE, steel=Steel((1, 1, 1), 0.1), room=Room(0, tmp_path / "red above.hdr"))
+    frame = render_frame(worker, replace(scene, look=look), SAMPLES)
+    blue, _, red = np.median(frame.image[frame.mask > 0], axis=0)
+    assert red > 200 and red > blue + 60
 
 
 def blenders():
@@ -106,7 +126,7 @@ def blenders():
 
 
 def test_a_worker_that_dies_or_grows_old_is_replaced_and_gives_the_same_pixels(worker, scissors, monkeypatch):
-    scene = dataset_scene(scissors, "varied", (96, 96), 0, "test", 0)
+    scene = dataset_scene(Brief((scissors,), "varied", (96, 96)), "test", 0)
     before = render_frame(worker, scene, SAMPLES).image
     (first,) = blenders()
     first.kill()
@@ -119,6 +139,8 @@ def test_a_worker_that_dies_or_grows_old_is_replaced_and_gives_the_same_pixels(w
 
 def test_a_worker_that_keeps_failing_reports_blenders_words(scissors, monkeypatch):
     monkeypatch.setattr(worker_process, "ATTEMPTS", 1)
-    broken = Worker(Setup(blender_parts([scissors])[:1], "CPU", None, 1))
-    with pytest.raises(RenderError, match="ValueError"):
-        render_frame(broken, dataset_scene(scissors, "fixed", (64, 64), 0, "test", 0), 1)
+    broken = Worker(Setup("CPU", None, 1))
+    scene = dataset_scene(Brief((scissors,), "fixed", (64, 64)), "test", 0)
+    shot = shot_of(scene, paint_backdrop(scene), [whole_layer(scene, 1)])
+    with pytest.raises(RenderError, match="KeyError"):
+        broken.render(replace(shot, meshes={}))

@@ -142,7 +142,7 @@ def test_a_refusal_by_slurm_is_passed_on(slurm, start, tmp_path):
 
 def test_workers_are_seen_to_while_an_answer_is_lost_with_the_last_of_them(tmp_path, monkeypatch):
     monkeypatch.setattr(cluster, "SECONDS_BETWEEN_LOOKS", 0.5)
-    jobs = [Job("", n, "", Settings(), tmp_path, tmp_path, None, tmp_path / "unseen.log", Device()) for n in (4, 5)]
+    jobs = [Job((), n, "", Settings(), tmp_path, tmp_path, None, tmp_path / "unseen.log", Device()) for n in (4, 5)]
     place = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "local_directory": str(tmp_path)}
     with (
         LocalCluster(n_workers=1, threads_per_worker=1, processes=False, protocol="tcp", **place) as workers,

@@ -16,10 +16,9 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
-Instrument = Annotated[
-    str,
-    typer.Argument(help="tweezers, scissors, retractor, artery_clamp, towel_clamp, a mesh file or a YAML description."),
-]
+INSTRUMENT_HELP = "tweezers, scissors, retractor, artery_clamp, towel_clamp, a mesh file or a YAML description."
+Instrument = Annotated[str, typer.Argument(help=INSTRUMENT_HELP)]
+Instruments = Annotated[list[str], typer.Argument(help=f"{INSTRUMENT_HELP} Several make a class each.")]
 Config = Annotated[str, typer.Option(help="A preset (default, paper, demo, quick, smoke) or a YAML file of settings.")]
 Changes = Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a setting. Repeatable.")]
 Device = Annotated[str, typer.Option(help="auto, cpu, gpu, or a GPU's number.")]
@@ -40,7 +39,7 @@ def inspect(instrument: Instrument, config: Config = "default", changes: Changes
 def _add_pipeline_command(verb: str, summary: str) -> None:
     @app.command(verb, help=summary)
     def command(
-        instrument: Instrument,
+        instruments: Instruments,
         nkp: Annotated[int, typer.Option(help="Number of keypoints, 4 to 100.")] = 15,
         detector: Annotated[
             str, typer.Option(help="sift, orb or shi_tomasi; or, without a detector, fps, random or manual.")
@@ -51,13 +50,19 @@ def _add_pipeline_command(verb: str, summary: str) -> None:
         workers: Annotated[int | None, typer.Option(help="Blender processes; one for each core, up to 8.")] = None,
         device: Device = "auto",
         scheduler: Scheduler = None,
+        format: list[str] | None = typer.Option(None, help="Also write coco or bop.", hidden=verb != "dataset"),  # noqa: B008
         as_json: Json = False,
     ) -> None:
         from surgikey import api
 
+        if format and verb != "dataset":
+            raise InputError(f"--format is an option of `dataset`, not of `{verb}`")
+        if len(instruments) > 1 and verb == "keypoints":
+            raise InputError("`keypoints` takes one instrument at a time")
         options = {"nkp": nkp, "detector": detector, "config": config, "out": out, "workers": workers, "device": device}
+        options |= {"format": format} if format else {}
         result = getattr(api, verb)(
-            instrument, **options, set=_parse(changes), scheduler=scheduler, progress=ConsoleProgress()
+            *instruments, **options, set=_parse(changes), scheduler=scheduler, progress=ConsoleProgress()
         )
         print_result(result, as_json)
 

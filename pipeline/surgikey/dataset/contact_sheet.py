@@ -15,7 +15,7 @@ CELL_PX = 480
 USUAL_BYTES = 4_000_000
 
 
-def labelled_cell(image: np.ndarray, labels: Sequence[Label], found: Sequence[np.ndarray] = ()) -> np.ndarray:
+def labelled_cell(image: np.ndarray, labels: Sequence[Label], found: Sequence[np.ndarray | None] = ()) -> np.ndarray:
     """The image at a cell's size with its labels. A line joins each keypoint in `found` to its label."""
     size = np.array(size_of(image))
     cell_size = np.maximum(size * CELL_PX // size.max(), 1)
@@ -25,6 +25,8 @@ def labelled_cell(image: np.ndarray, labels: Sequence[Label], found: Sequence[np
         return rescaled(pixels, cell_size / size)
 
     for label, pixels in zip(labels, found, strict=False):
+        if pixels is None:
+            continue
         lines = np.rint(in_cell(np.stack([label.pixels, pixels], axis=1))).astype(np.int32)
         cv2.polylines(cell, lines, False, (40, 40, 255), 1, cv2.LINE_AA)
     for label in labels:

@@ -12,6 +12,11 @@ from surgikey.geometry.instrument import Instrument
 PLY_NAME = "model.ply"
 
 
+def class_file(name: str, class_id: int) -> str:
+    """`model.ply` for the first class, `model-1.ply` for the next, and so for any file that each class has."""
+    return Path(name).with_stem(f"{Path(name).stem}-{class_id}").name if class_id else name
+
+
 def write_ply(path: Path, instrument: Instrument) -> None:
     mesh = instrument.mesh.copy()
     mesh.face_attributes["part"] = instrument.face_parts.astype(np.uint8)

@@ -1,7 +1,7 @@
 """`truth/SPLIT.jsonl`: the camera and the true poses of each image."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,6 +20,11 @@ class Truth:
     instances: tuple[Instance, ...]
     twins: tuple[int, ...]
     """Which labelling each instance's label shows."""
+    visible: tuple[float, ...]
+    """The share of each instance that is in the frame and behind nothing else."""
+
+    def of(self, instrument: Instrument) -> list[Instance]:
+        return [each for each in self.instances if each.instrument is instrument]
 
 
 def image_path(split: str, index: int) -> str:
@@ -34,7 +39,7 @@ def truth_path(folder: Path, split: str) -> Path:
     return folder / "truth" / f"{split}.jsonl"
 
 
-def write_truth(folder: Path, split: str, truths: Iterable[Truth], classes: list[Instrument]) -> None:
+def write_truth(folder: Path, split: str, truths: Iterable[Truth], classes: Sequence[Instrument]) -> None:
     path = truth_path(folder, split)
     path.parent.mkdir(exist_ok=True)
     with path.open("w", newline="\n") as file:
@@ -47,15 +52,16 @@ def write_truth(folder: Path, split: str, truths: Iterable[Truth], classes: list
                     "t_mm": instance.t_mm.tolist(),
                     "hinge_deg": instance.hinge_deg,
                     "twin": twin,
+                    "visible": visible,
                 }
-                for instance, twin in zip(truth.instances, truth.twins, strict=True)
+                for instance, twin, visible in zip(truth.instances, truth.twins, truth.visible, strict=True)
             ]
             size = [camera.width, camera.height]
             line = {"image": truth.image, "size": size, "K": camera.K.tolist(), "instances": instances}
             print(json.dumps(line), file=file)
 
 
-def read_truth(folder: Path, split: str, classes: list[Instrument]) -> Iterator[Truth]:
+def read_truth(folder: Path, split: str, classes: Sequence[Instrument]) -> Iterator[Truth]:
     with truth_path(folder, split).open() as file:
         for line in map(json.loads, file):
             instances = tuple(
@@ -63,4 +69,5 @@ def read_truth(folder: Path, split: str, classes: list[Instrument]) -> Iterator[
                 for each in line["instances"]
             )
             twins = tuple(each["twin"] for each in line["instances"])
-            yield Truth(line["image"], Camera(np.array(line["K"]), *line["size"]), instances, twins)
+            visible = tuple(each.get("visible", 1.0) for each in line["instances"])
+            yield Truth(line["image"], Camera(np.array(line["K"]), *line["size"]), instances, twins, visible)

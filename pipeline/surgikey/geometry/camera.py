@@ -20,6 +20,11 @@ class Camera:
         focal = max(size) / 2 / np.tan(np.radians(field_deg) / 2)
         return cls(np.array([[focal, 0, (width - 1) / 2], [0, focal, (height - 1) / 2], [0, 0, 1]]), width, height)
 
+    @property
+    def off_centre_px(self) -> np.ndarray:
+        """From the middle of the image to the principal point."""
+        return self.K[:2, 2] - (np.array([self.width, self.height]) - 1) / 2
+
     def project(self, points_mm: np.ndarray) -> np.ndarray:
         """Pixels (n, 2) of points (n, 3) in the camera's frame."""
         homogeneous = points_mm @ self.K.T
@@ -39,8 +44,15 @@ class Lens(NamedTuple):
 
     focal: float
     sigma: float
+    off_centre_x: float = 0.0
+    off_centre_y: float = 0.0
+    """Of the principal point, in longer sides too."""
 
     @classmethod
     def like(cls, cameras: Sequence[Camera]) -> "Lens":
         logs = np.log([camera.K[0, 0] / max(camera.width, camera.height) for camera in cameras])
-        return cls(float(np.exp(logs.mean())), float(logs.std()))
+        off_centre = np.mean([camera.off_centre_px / max(camera.width, camera.height) for camera in cameras], axis=0)
+        return cls(float(np.exp(logs.mean())), float(logs.std()), *off_centre.tolist())
+
+    def principal_px(self, size: tuple[int, int]) -> np.ndarray:
+        return (np.array(size) - 1) / 2 + max(size) * np.array([self.off_centre_x, self.off_centre_y])

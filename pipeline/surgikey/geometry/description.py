@@ -11,6 +11,7 @@ from pydantic import BeforeValidator
 from surgikey.config import Units
 from surgikey.errors import InputError, choices_hint
 from surgikey.geometry.hinge import Hinge, opening_axis
+from surgikey.geometry.hinge_proposal import with_proposed_hinge
 from surgikey.geometry.instrument import Instrument, SymmetryKind
 from surgikey.geometry.mesh_file import MM_PER_UNIT, MeshFile, choose_units, read_mesh
 from surgikey.yaml_file import Record, as_name, read_mapping, validate
@@ -26,13 +27,18 @@ class HingeDescription(Record):
     range_deg: tuple[float, float] = (0, 30)
 
 
+def _none_if_denied(value: object) -> object:
+    return None if isinstance(value, str) and as_name(value) in ("none", "no", "false") else value
+
+
 class Description(Record):
     """Coordinates are the mesh file's own."""
 
     mesh: Path
     units: Units | None = None
     tip: Vector | None = None
-    hinge: HingeDescription | None = None
+    hinge: Annotated[HingeDescription | None, BeforeValidator(_none_if_denied)] = None
+    """Left out, it is sought in the mesh."""
     symmetry: Annotated[SymmetryKind, BeforeValidator(as_name)] | None = None
     keypoints: dict[str, Vector] | None = None
 
@@ -70,6 +76,8 @@ def load_instrument(source: str | Path, units: str | None = None) -> Instrument:
     named_mm = {name: np.array(point) * scale for name, point in (description.keypoints or {}).items()}
     scaled = replace(unscaled, vertices_mm=mesh.vertices * scale, units=units)
     rigid = replace(scaled, tip_mm=tip_mm, declared_symmetry=description.symmetry, named_mm=named_mm)
+    if "hinge" not in description.model_fields_set:
+        return with_proposed_hinge(rigid, mesh.face_objects)
     return _hinged(rigid, mesh, description.hinge, path) if description.hinge else rigid
 
 

@@ -71,7 +71,7 @@ def _expectations(view: View, lens: Lens, size: tuple[int, int]) -> tuple[np.nda
     A thin instrument says little about the lens, which yet decides where along it the middle keypoints fall.
     """
     focal_px = view.px_per_mm * view.instrument.length_mm / view.perspective
-    off_centre_px = (np.array(size) - 1) / 2 - view.principal_px
+    off_centre_px = lens.principal_px(size) - view.principal_px
     misfits = np.array([np.log(lens.focal * max(size) / focal_px), -view.hinge_deg, *off_centre_px])
     sigmas = np.array([max(lens.sigma, LEAST_FOCAL_SIGMA), HINGE_SIGMA_DEG, *[PRINCIPAL_SIGMA * max(size)] * 2])
     slopes = np.eye(4, 10, 6)

@@ -33,7 +33,7 @@ def footprint(camera: Camera, instances: Sequence[Instance], margin_px: int) -> 
     return cv2.dilate(canvas, np.ones((2 * margin_px + 1,) * 2, np.uint8))[1:-1, 1:-1] > 0
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=64)
 def _edges(instrument: Instrument) -> list[tuple[np.ndarray, np.ndarray]]:
     """For each part, its edges' ends (n, 2) and the far corners (2, n) of the triangles on either side.
 

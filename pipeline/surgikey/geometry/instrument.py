@@ -27,6 +27,8 @@ class Instrument:
     face_parts: np.ndarray
     units: str = "mm"
     hinge: Hinge | None = None
+    hinge_proposed: bool = False
+    """Whether the hinge was found in the mesh, and not described."""
     tip_mm: np.ndarray | None = None
     declared_symmetry: SymmetryKind | None = None
     named_mm: dict[str, np.ndarray] = field(default_factory=dict)
@@ -78,6 +80,11 @@ class Instrument:
         # QJ lets Qhull accept a part that is perfectly flat.
         vertices = [np.array(mesh.vertices) for mesh in self.part_meshes]
         return [each[ConvexHull(each, qhull_options="QJ").vertices] if len(each) > 3 else each for each in vertices]
+
+    @cached_property
+    def half_width(self) -> float:
+        """How far it reaches from its long axis as modelled, in its lengths."""
+        return float(np.ptp(self.vertices_mm @ self.axes[1])) / 2 / self.length_mm
 
     @cached_property
     def shape_hash(self) -> str:

@@ -102,7 +102,7 @@ class ViewTable:
         return [(misfits[n], self._view(int(n), factors[n], middle - factors[n] * means[n], size)) for n in rows]
 
     def _view(self, row: int, factor: complex, centre: complex, size: tuple[int, int]) -> View:
-        principal_px, centre_px = (np.array(size) - 1) / 2, np.array([centre.real, centre.imag])
+        principal_px, centre_px = self._lens.principal_px(size), np.array([centre.real, centre.imag])
         px_per_mm = max(abs(factor), 1e-6)
         focal_px = self._lens.focal * max(size)
         perspective = float(np.clip(px_per_mm * self._instrument.length_mm / focal_px, *PERSPECTIVE_RANGE))

@@ -43,6 +43,10 @@ class Keypoints:
         return [] if self.frequency is None else np.flatnonzero(self.frequency == 0).tolist()
 
     @property
+    def names(self) -> list[str]:
+        return list(self.point_names or map(str, range(len(self.points_mm))))
+
+    @property
     def labellings(self) -> tuple[Twin, ...]:
         """The keypoints themselves, then their twins. A label's `twin` counts through these."""
         return Twin(self.points_mm, self.parts, np.eye(3)), *self.twins

@@ -12,11 +12,13 @@ from surgikey.models.crops import GREY, resized, whole_strides
 
 Network = Callable[[np.ndarray], Sequence[np.ndarray]]
 """A network in PyTorch or ONNX Runtime: one array in, its outputs out."""
+LEAST_SCORE = 0.25
+"""Ultralytics' own default."""
 LEAST_CANDIDATE_SCORE = 0.02
 """For a find that the refiner is to confirm."""
 MOST_OVERLAP = 0.7
 """Ultralytics' own default."""
-MOST_INSTANCES = 16
+MOST_INSTANCES = 64
 
 
 @dataclass(frozen=True)
@@ -36,9 +38,11 @@ def find_coarse(network: Network, image: np.ndarray, input_px: int, classes: int
     (left, top), (right, bottom) = spare // 2, spare - spare // 2
     padded = cv2.copyMakeBorder(small, top, bottom, left, right, cv2.BORDER_CONSTANT, value=GREY)
     columns = network(np.ascontiguousarray(padded.transpose(2, 0, 1)[None, ::-1]) / np.float32(255))[0][0]
-    rows = columns[:, columns[4 : 4 + classes].max(axis=0) >= least_score].T.astype(float)
-    scores, corners = rows[:, 4 : 4 + classes], np.column_stack([rows[:, :2] - rows[:, 2:4] / 2, rows[:, 2:4]])
-    kept = cv2.dnn.NMSBoxes(corners.tolist(), scores.max(axis=1).tolist(), 0, MOST_OVERLAP)
+    # A cell that is unsure of the class is a candidate for each.
+    ids, cells = np.nonzero(columns[4 : 4 + classes] >= least_score)
+    rows = columns[:, cells].T.astype(float)
+    scores, corners = columns[4 + ids, cells], np.column_stack([rows[:, :2] - rows[:, 2:4] / 2, rows[:, 2:4]])
+    kept = cv2.dnn.NMSBoxesBatched(corners.tolist(), scores.tolist(), ids.tolist(), 0, MOST_OVERLAP)
 
     def in_image(pixels: np.ndarray) -> np.ndarray:
         return rescaled(pixels - CORNER_ORIGIN - (left, top), 1 / scale)
@@ -46,6 +50,5 @@ def find_coarse(network: Network, image: np.ndarray, input_px: int, classes: int
     found = []
     for row in kept[:MOST_INSTANCES]:
         box, points = corners[row].reshape(2, 2).cumsum(axis=0), rows[row, 4 + classes :].reshape(-1, 3)
-        best = int(scores[row].argmax())
-        found.append(Coarse(best, float(scores[row, best]), in_image(box), in_image(points[:, :2]), points[:, 2]))
+        found.append(Coarse(int(ids[row]), float(scores[row]), in_image(box), in_image(points[:, :2]), points[:, 2]))
     return found

@@ -5,23 +5,28 @@ from pathlib import Path
 
 import torch
 
+from surgikey.dataset.mesh_ply import class_file
 from surgikey.devices import usable_cores
 from surgikey.models.crops import STRIP_SIZE, whole_strides
 from surgikey.models.folder import ModelFolder, write_card
 from surgikey.models.torch_networks import load_networks
 
 OPSET = 17
-OUTPUTS = {"yolo": ["output0"], "refiner": ["verdict", "pixels", "sigmas"], "edges": ["offsets", "sigmas"]}
+OUTPUTS = {"images": ["output0"], "crops": ["verdict", "pixels", "sigmas"], "strips": ["offsets", "sigmas"]}
 
 
 def write_onnx(model: ModelFolder, folder: Path) -> None:
     """Write the files, and a card that says from which weights they were made."""
     side = whole_strides(model.input_px)
     inputs = {"yolo": ("images", torch.zeros(1, 3, side, side), {0: "n", 2: "height", 3: "width"})}
-    if model.refined:
-        frame = model.shape().frame
-        inputs["refiner"] = "crops", torch.zeros(1, frame.height, frame.width, 3, dtype=torch.uint8), {0: "n"}
-        inputs["edges"] = "strips", torch.zeros(2, *STRIP_SIZE[::-1], 3, dtype=torch.uint8), {0: "n"}
+    for class_id in range(len(model.classes) * model.refined):
+        width, height, _ = model.shape(class_id).frame
+        inputs[class_file("refiner", class_id)] = "crops", torch.zeros(1, height, width, 3, dtype=torch.uint8), {0: "n"}
+        inputs[class_file("edges", class_id)] = (
+            "strips",
+            torch.zeros(2, *STRIP_SIZE[::-1], 3, dtype=torch.uint8),
+            {0: "n"},
+        )
     for name, network in load_networks(model, usable_cores()).items():
         input_name, example, free_axes = inputs[name]
         with warnings.catch_warnings(action="ignore"), torch.no_grad():
@@ -31,8 +36,8 @@ def write_onnx(model: ModelFolder, folder: Path) -> None:
                 (example,),
                 folder / model.onnx(name).name,
                 input_names=[input_name],
-                output_names=OUTPUTS[name],
-                dynamic_axes={input_name: free_axes} | {output: {0: "n"} for output in OUTPUTS[name]},
+                output_names=OUTPUTS[input_name],
+                dynamic_axes={input_name: free_axes} | {output: {0: "n"} for output in OUTPUTS[input_name]},
                 opset_version=OPSET,
                 dynamo=False,
             )

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from zipfile import BadZipFile
 
-from surgikey.dataset.mesh_ply import PLY_NAME, read_ply
+from surgikey.dataset.mesh_ply import PLY_NAME, class_file, read_ply
 from surgikey.errors import InputError
 from surgikey.geometry.instrument import Instrument
 from surgikey.keypoints import keypoint_set
@@ -12,7 +12,7 @@ from surgikey.keypoints.keypoint_set import Keypoints
 from surgikey.models.shape import Shape
 from surgikey.store import file_hash, read_versioned, write_json
 
-FORMAT = 2
+FORMAT = 3
 CARD = "model.json"
 CHECKPOINT = "best.pt"
 REFINEMENT = "refinement.pt"
@@ -36,7 +36,10 @@ class ModelFolder:
 
     @property
     def networks(self) -> list[str]:
-        return ["yolo", "refiner", "edges"] if self.refined else ["yolo"]
+        return ["yolo", *self.of_each_class("refiner", "edges")] if self.refined else ["yolo"]
+
+    def of_each_class(self, *names: str) -> list[str]:
+        return [class_file(name, class_id) for class_id in range(len(self.classes)) for name in names]
 
     @property
     def is_export(self) -> bool:
@@ -46,7 +49,7 @@ class ModelFolder:
         return self.path / f"{network}.onnx"
 
     def weight_hashes(self) -> dict[str, str]:
-        files = (self.path / name for name in (CHECKPOINT, REFINEMENT))
+        files = (self.path / name for name in (CHECKPOINT, *self.of_each_class(REFINEMENT)))
         return {file.name: file_hash(file) for file in files if file.is_file()}
 
     def has_current_onnx(self) -> bool:
@@ -54,15 +57,19 @@ class ModelFolder:
         whole = all(self.onnx(network).is_file() for network in self.networks)
         return self.is_export or (whole and self.onnx_of == self.weight_hashes())
 
-    def instrument(self) -> Instrument:
-        hinge = keypoint_set.read_hinges(self.path / keypoint_set.FILE_NAME)[0]
-        return read_ply(self.path / PLY_NAME, self.classes[0].name, hinge, self.classes[0].axes)
+    def instrument(self, class_id: int) -> Instrument:
+        hinge, keypoints = (
+            keypoint_set.read_hinges(self.path / keypoint_set.FILE_NAME)[class_id],
+            self.classes[class_id],
+        )
+        return read_ply(self.path / class_file(PLY_NAME, class_id), keypoints.name, hinge, keypoints.axes)
 
-    def shape(self) -> Shape:
+    def shape(self, class_id: int) -> Shape:
+        path = self.path / class_file(SHAPE, class_id)
         try:
-            return Shape.load(self.path / SHAPE)
+            return Shape.load(path)
         except (OSError, ValueError, KeyError, EOFError, BadZipFile) as error:
-            raise InputError(f"{self.path / SHAPE} is missing or damaged") from error
+            raise InputError(f"{path} is missing or damaged") from error
 
 
 def write_card(folder: Path, recipe: str, input_px: int, aspect: float, onnx_of: dict[str, str]) -> None:

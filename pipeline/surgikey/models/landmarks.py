@@ -17,6 +17,9 @@ SETTLED = 0.025
 """A crop is cut again while the instrument's ends are further than this from where it had them, in its lengths."""
 END_FOR_END_DOUBT = 0.03
 MOST_ABSENCE = 0.5
+MOST_FINAL_ABSENCE = 0.1
+MOST_SIGMA = 2.3
+"""Times the usual one. On clutter the landmarks are vague even where the verdict is wrong."""
 SURE_ABSENCE = 0.995
 SHORTEST_PX = 12
 OTHER_TILT_MISFIT = 2.0
@@ -62,7 +65,16 @@ class LandmarkFinder:
             ends_px = self.guesses(likeliest, int(likeliest.sides.argmax()), size_of(image))[0].ends_px
             if not absent and np.linalg.norm(ends_px - likeliest.ends_px, axis=1).max() < SETTLED * length_px(ends_px):
                 break
-        return readings
+        return readings if self._is_convincing(readings[0]) else []
+
+    def _is_convincing(self, reading: Reading) -> bool:
+        """Moving the crop seeks out whatever looks most like the instrument, so an even chance is not enough."""
+        if not self._shape.usual_sigma:
+            return True
+        sigma = np.median(np.linalg.norm(reading.sigmas_px[reading.sides.argmax()], axis=1)) / length_px(
+            reading.ends_px
+        )
+        return reading.absent < MOST_FINAL_ABSENCE and sigma < MOST_SIGMA * self._shape.usual_sigma
 
     def guesses(self, reading: Reading, side: int, size: tuple[int, int]) -> list[View]:
         weights = 1 / (reading.sigmas_px[side] ** 2).sum(axis=1)

@@ -51,6 +51,10 @@ class Refinement:
         self._keypoint_views = ViewTable(instrument, keypoints.points_mm, keypoints.parts, shape.lens)
         self._landmarks = LandmarkFinder(instrument, shape, refiner)
 
+    @property
+    def verifies(self) -> bool:
+        return self._shape.usual_sigma > 0
+
     def first_guess(self, coarse: Coarse, size: tuple[int, int]) -> np.ndarray:
         """The instrument's ends (2, 2), from YOLO's points."""
         view = self._keypoint_views.guesses(coarse.pixels, np.ones(len(coarse.pixels)), size)[0][1]

@@ -22,6 +22,9 @@ class Shape:
     creases: Creases
     frame: CropFrame
     lens: Lens
+    usual_sigma: float = 0.0
+    """The refiner's typical sigma on the validation split, in lengths of the instrument. It is 0 for a refiner that
+    knows only the fixed scene, and so cannot tell the instrument from clutter."""
 
     @classmethod
     def of(cls, instrument: Instrument, frame: CropFrame, lens: Lens) -> "Shape":
@@ -32,11 +35,14 @@ class Shape:
 
     def save(self, path: Path) -> None:
         creases = {f"crease_{name}": array for name, array in vars(self.creases).items()}
-        np.savez(path, landmarks_mm=self.landmarks_mm, parts=self.parts, frame=self.frame, lens=self.lens, **creases)
+        own = {name: value for name, value in vars(self).items() if name != "creases"}
+        np.savez(path, **own, **creases)
 
     @classmethod
     def load(cls, path: Path) -> "Shape":
         with np.load(path) as arrays:
             creases = Creases(**{key.removeprefix("crease_"): arrays[key] for key in arrays if "crease_" in key})
             frame, lens = CropFrame(*arrays["frame"].tolist()), Lens(*arrays["lens"].tolist())
-            return cls(arrays["landmarks_mm"], arrays["parts"], creases, frame, lens)
+            return cls(
+                arrays["landmarks_mm"], arrays["parts"], creases, frame, lens, float(arrays.get("usual_sigma", 0))
+            )

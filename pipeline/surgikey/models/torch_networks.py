@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from surgikey.dataset.mesh_ply import class_file
 from surgikey.errors import InputError
 from surgikey.models.coarse import Network
 from surgikey.models.crops import CropFrame
@@ -32,8 +33,11 @@ def load_networks(model: ModelFolder, threads: int) -> dict[str, nn.Module]:
     # Without these the head keeps the grid of the last image's size, in its exports too.
     yolo.model[-1].dynamic = yolo.model[-1].export = True
     torch.set_num_threads(threads)
-    refinement = _load_refinement(model.path / REFINEMENT, model.shape().frame) if model.refined else {}
-    return {"yolo": Detector(yolo).eval(), **refinement}
+    networks: dict[str, nn.Module] = {"yolo": Detector(yolo).eval()}
+    for class_id in range(len(model.classes) * model.refined):
+        own = _load_refinement(model.path / class_file(REFINEMENT, class_id), model.shape(class_id).frame)
+        networks |= {class_file(name, class_id): network for name, network in own.items()}
+    return networks
 
 
 def save_refinement(path: Path, refiner: nn.Module, edges: nn.Module) -> None:

@@ -7,9 +7,7 @@ from typing import TypeVar
 
 from surgikey.blender_scripts.messages import Setup
 from surgikey.devices import usable_cores
-from surgikey.geometry.instrument import Instrument
 from surgikey.render.backend import Backend
-from surgikey.render.layers import blender_parts
 from surgikey.render.worker_process import Worker
 
 # Layers are too small for Cycles to spread well over threads, so a process for each core is fastest. The limits keep
@@ -20,12 +18,12 @@ Job = TypeVar("Job")
 
 
 class Pool:
-    """Workers for one set of instruments. No Blender starts before there is a job for it."""
+    """No Blender starts before there is a job for it."""
 
-    def __init__(self, instruments: list[Instrument], backend: Backend, workers: int | None) -> None:
+    def __init__(self, backend: Backend, workers: int | None) -> None:
         cores = usable_cores()
         count = workers or min(cores, MOST_GPU_WORKERS if backend.on_gpu else MOST_CPU_WORKERS)
-        setup = Setup(blender_parts(instruments), backend.name, backend.gpu_index, -(-cores // count))
+        setup = Setup(backend.name, backend.gpu_index, -(-cores // count))
         self.backend = backend
         self._workers = [Worker(setup) for _ in range(count)]
 

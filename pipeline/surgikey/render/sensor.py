@@ -20,3 +20,8 @@ _TABLE = _tone_curve(np.arange(2 * STEPS) / STEPS)
 def develop(linear_rgb: np.ndarray) -> np.ndarray:
     """An 8-bit BGR image in sRGB."""
     return _TABLE.take(np.clip(linear_rgb * STEPS + 0.5, 0, len(_TABLE) - 1).astype(np.uint16)[..., ::-1])
+
+
+def undeveloped(image: np.ndarray) -> np.ndarray:
+    """The linear RGB that `develop` turns into this image."""
+    return (np.searchsorted(_TABLE, np.arange(256)) / STEPS).astype(np.float32)[image[..., ::-1]]

@@ -7,6 +7,7 @@ import sys
 import tempfile
 from concurrent.futures import CancelledError
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -55,6 +56,7 @@ class Worker:
 class _Blender:
     def __init__(self, setup: Setup) -> None:
         self.shots = 0
+        self._meshes: set[str] = set()
         self._setup = setup
         self._folder = tempfile.TemporaryDirectory(prefix="surgikey-", ignore_cleanup_errors=True)
         self._log = Path(self._folder.name, "log")
@@ -71,6 +73,8 @@ class _Blender:
 
     def ask(self, shot: Shot) -> list[np.ndarray]:
         assert self.process.stdin and self.process.stdout
+        shot = replace(shot, meshes={key: mesh for key, mesh in shot.meshes.items() if key not in self._meshes})
+        self._meshes.update(shot.meshes)
         for message in [shot] if self.shots else [self._setup, shot]:
             pickle.dump(message, self.process.stdin)
         self.process.stdin.flush()

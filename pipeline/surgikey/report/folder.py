@@ -13,7 +13,7 @@ from surgikey.stages.outcomes import evaluation, score_folder
 from surgikey.store import Store, read_json
 from surgikey.table import write_csv
 
-VERSION = 1
+VERSION = 2
 PAGE = "report.html"
 RESULTS = "results.csv"
 
@@ -37,7 +37,7 @@ def report(title: str, trials: list[Trial], store: Store, progress: Progress) ->
             row: list[object] = [trial.instrument, trial.nkp, trial.detector, *map(value_text, trial.grid.values())]
             found = asdict(evaluation(trial.run, scores, step.folder / PAGE)) if trial.run and scores else {}
             cells = [found.get(name) for name in keys]
-            row += [json.dumps(cell, default=str) if isinstance(cell, list) else cell for cell in cells]
+            row += [json.dumps(cell, default=str) if isinstance(cell, list | dict) else cell for cell in cells]
             yield [*row, *(("failed", trial.failure.cause, trial.failure.log) if trial.failure else ("done", "", ""))]
 
     def build(folder: Path) -> None:

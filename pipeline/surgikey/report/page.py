@@ -26,7 +26,7 @@ from surgikey.yaml_file import dotted_keys
 def write_page(path: Path, title: str, scored: list[Scored], failures: list[Failure]) -> None:
     choices, metrics = findings.choices_of(scored), findings.metrics_of(scored)
     table = findings.paper_table(choices, metrics)
-    points = [read_keypoints(keypoints.keypoints(each.run).folder / FILE_NAME)[0] for each in scored]
+    points = [read_keypoints(keypoints.keypoints(each.run.alone[0]).folder / FILE_NAME)[0] for each in scored]
     environment = Environment(
         loader=PackageLoader(__package__ or "", "."), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )
@@ -78,7 +78,8 @@ def _details(folder: Path, scored: list[Scored], points: list[Keypoints]) -> lis
     details = []
     with plots.pdf_file(folder / "keypoint_errors.pdf") as add:
         for each, chosen in zip(scored, points, strict=True):
-            svg = add(plots.error_by_keypoint(each.trial.name, _names(chosen), each.score["per_keypoint_px"]))
+            title = each.trial.name if len(each.run.instruments) == 1 else f"{chosen.name} in {each.trial.name}"
+            svg = add(plots.error_by_keypoint(title, chosen.names, each.score["per_keypoint_px"]))
             worst = [
                 image | {"jpeg": base64.b64encode((each.folder / evaluate.worst_picture(n)).read_bytes()).decode()}
                 for n, image in enumerate(each.score["worst"])
@@ -91,10 +92,11 @@ def _views(scored: list[Scored], points: list[Keypoints]) -> dict[str, Any]:
     """What the page's script draws, turned so that the instrument lies flat. Runs share meshes and maps by name."""
     meshes, maps, runs = {}, {}, []
     for each, chosen in zip(scored, points, strict=True):
-        instrument, mesh, heat = each.run.instrument, each.run.instrument.shape_hash, None
+        first = each.run.alone[0]
+        instrument, mesh, heat = first.instrument, first.instrument.shape_hash, None
         if mesh not in meshes:
             meshes[mesh] = display_mesh(instrument), instrument.axes
-        if each.run.detector in DETECTORS and (step := frequency.frequency_map(each.run)).done:
+        if each.run.detector in DETECTORS and (step := frequency.frequency_map(first)).done:
             heat = step.folder.name
             if heat not in maps:
                 found = FrequencyMap.load(step.folder / frequency.FILE_NAME)
@@ -104,7 +106,7 @@ def _views(scored: list[Scored], points: list[Keypoints]) -> dict[str, Any]:
             {
                 "mesh": mesh,
                 "map": heat,
-                "names": _names(chosen),
+                "names": chosen.names,
                 "places": (chosen.points_mm @ instrument.axes.T).round(3).T.tolist(),
                 "points_mm": chosen.points_mm.round(2).tolist(),
                 "errors_px": each.score["per_keypoint_px"],
@@ -118,7 +120,3 @@ def _mesh_json(mesh: Any, axes: np.ndarray) -> dict[str, Any]:
     arrays = {axis: packed(column, "f4") for axis, column in zip("xyz", places.T, strict=True)}
     arrays |= {corner: packed(column, "u4") for corner, column in zip("ijk", mesh.faces.T, strict=True)}
     return {"arrays": arrays, "low": places.min(axis=0).tolist(), "high": places.max(axis=0).tolist()}
-
-
-def _names(chosen: Keypoints) -> list[str]:
-    return list(chosen.point_names or map(str, range(len(chosen.points_mm))))

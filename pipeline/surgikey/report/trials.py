@@ -21,7 +21,7 @@ class Trial:
     @classmethod
     def of(cls, run: Run) -> "Trial":
         """The one run of a command other than `sweep`."""
-        return cls(run.instrument.name, run.nkp, run.detector, {}, run)
+        return cls(run.name, run.nkp, run.detector, {}, run)
 
     @property
     def name(self) -> str:

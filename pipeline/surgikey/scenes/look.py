@@ -6,10 +6,13 @@ with z up, and colours are linear RGB.
 
 import colorsys
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
 Colour = tuple[float, float, float]
+GroundKind = Literal["flat", "drape", "paper", "tray", "tissue", "bench", "photo"]
 MAX_LAMPS = 3
 
 
@@ -29,11 +32,17 @@ class Lamp:
 class Steel:
     colour: Colour
     roughness: float
+    brushed: float = 0.0
+    """The depth of the streaks along the instrument, from 0 to 1."""
+    uneven: float = 0.0
+    """How far forging has tilted the surface, in radians."""
+    stained: float = 0.0
+    """About the share of the surface that is under blood."""
 
 
 @dataclass(frozen=True)
 class Ground:
-    """A matte surface whose albedo is `colour` times (1 + `contrast` times the pattern)."""
+    """A `flat` one has the albedo `colour` times (1 + `contrast` times the pattern). Other kinds add to that."""
 
     colour: Colour
     pattern: str
@@ -42,6 +51,9 @@ class Ground:
     """The side of the square over which the pattern repeats."""
     angle_deg: float
     offset: tuple[float, float]
+    kind: GroundKind = "flat"
+    seed: int = 0
+    photo: Path | None = None
 
     def to_tile(self) -> np.ndarray:
         """The affine map (3, 3) from the ground's (x, y, 1) to the pattern's unit square."""
@@ -50,11 +62,32 @@ class Ground:
 
 
 @dataclass(frozen=True)
+class Room:
+    """What polished things mirror: the user's HDRI, or made-up panels and shadows."""
+
+    seed: int
+    hdri: Path | None = None
+
+
+@dataclass(frozen=True)
+class Spot:
+    """A pool of light, in longer sides of the image from its middle."""
+
+    centre: tuple[float, float]
+    radius: float
+    outside: float
+    """The share of the light that is left far from it."""
+
+
+@dataclass(frozen=True)
 class Look:
     lamps: tuple[Lamp, ...]
     ambient: Colour
     steel: Steel
     ground: Ground
+    room: Room | None = None
+    spot: Spot | None = None
+    glove: Colour = (0.7, 0.62, 0.45)
 
 
 FIXED_LOOK = Look(
@@ -66,21 +99,22 @@ FIXED_LOOK = Look(
 
 
 def sample_look(rng: np.random.Generator) -> Look:
+    """Clean satin steel on flat matte ground, in soft light: what features are sought under."""
     exposure = rng.uniform(0.65, 1.25)
     ambient_share = rng.uniform(0.25, 0.65)
     shares = rng.dirichlet(np.full(rng.integers(1, MAX_LAMPS + 1), 3.0)) * (1 - ambient_share)
     lamps = tuple(_sample_lamp(rng, exposure * share) for share in shares)
-    steel = Steel(_white(rng, rng.uniform(0.45, 0.72), tint=0.03), rng.uniform(0.18, 0.45))
-    return Look(lamps, _white(rng, exposure * ambient_share, tint=0.08), steel, _sample_ground(rng))
+    steel = Steel(white(rng, rng.uniform(0.45, 0.72), tint=0.03), rng.uniform(0.18, 0.45))
+    return Look(lamps, white(rng, exposure * ambient_share, tint=0.08), steel, sample_ground(rng))
 
 
 def _sample_lamp(rng: np.random.Generator, light_on_ground: float) -> Lamp:
     elevation_deg, distance = rng.uniform(30, 85), rng.uniform(4, 8)
-    light = _white(rng, light_on_ground / np.sin(np.radians(elevation_deg)), tint=0.14)
+    light = white(rng, light_on_ground / np.sin(np.radians(elevation_deg)), tint=0.14)
     return Lamp(rng.uniform(0, 360), elevation_deg, distance, distance * rng.uniform(0.15, 0.7), light)
 
 
-def _sample_ground(rng: np.random.Generator) -> Ground:
+def sample_ground(rng: np.random.Generator) -> Ground:
     theatre_green_to_blue = (rng.uniform(0.38, 0.64), rng.uniform(0.55, 0.9), rng.uniform(0.1, 0.5))
     grey = (rng.random(), rng.uniform(0, 0.15), rng.uniform(0.04, 0.75))
     anything = (rng.random(), rng.uniform(0.2, 0.85), rng.uniform(0.08, 0.6))
@@ -90,7 +124,7 @@ def _sample_ground(rng: np.random.Generator) -> Ground:
     return Ground(colour, pattern, contrast, tile, angle_deg, (rng.random(), rng.random()))
 
 
-def _white(rng: np.random.Generator, level: float, tint: float) -> Colour:
+def white(rng: np.random.Generator, level: float, tint: float) -> Colour:
     """A white between warm and cool."""
     warmth = rng.uniform(-tint, tint)
     return level * (1 + warmth), level, level * (1 - warmth)

@@ -1,9 +1,12 @@
-"""The ground's patterns: procedural grey tiles that repeat without a seam."""
+"""Procedural noise: the ground's fine patterns, which are grey tiles without a seam, and smooth swells."""
 
+import math
 from collections.abc import Callable
 from functools import cache
 
+import cv2
 import numpy as np
+from scipy import fft
 
 SIDE = 1024
 
@@ -40,3 +43,23 @@ def pattern_tile(name: str) -> np.ndarray:
     """A tile (SIDE, SIDE) with mean 0 and deviation 1. Rows run along the unit square's second axis."""
     tile = PATTERNS[name](np.random.default_rng(0))
     return ((tile - tile.mean()) / tile.std()).astype(np.float32)
+
+
+def swell(rng: np.random.Generator, size: tuple[int, int], blur_px: float, stretch: float = 1.0) -> np.ndarray:
+    """Smooth float32 noise of about unit variance, `stretch` times smoother along a random direction."""
+    blur_px, stretch = float(max(blur_px, 0.6)), float(stretch)
+    # Made at the least size that holds its detail, and then enlarged.
+    step = max(1.0, blur_px / 2.5)
+    width, height = (int(side / step) + 2 for side in size)
+    columns, rows = (
+        fft.next_fast_len(side + min(int(blur_px * stretch / step), side), True) for side in (width, height)
+    )
+    x, y = fft.rfftfreq(columns).astype(np.float32), fft.fftfreq(rows).astype(np.float32)[:, None]
+    angle = rng.uniform(0, np.pi)
+    along = x * math.cos(angle) + y * math.sin(angle)
+    gains = np.exp(np.maximum(-2 * (np.pi * blur_px / step) ** 2 * (x * x + y * y + (stretch**2 - 1) * along**2), -40))
+    spectrum = rng.standard_normal((*gains.shape, 2), np.float32).view(np.complex64)[..., 0] * gains
+    noise = fft.irfft2(spectrum, (rows, columns), norm="forward") / (2 * math.sqrt((gains * gains).sum()))
+    enlarged = cv2.resize(noise[:height, :width], size, interpolation=cv2.INTER_CUBIC)
+    # The slopes of a cubic enlargement have kinks, which would show in a reflection.
+    return cv2.blur(enlarged, (int(step) | 1,) * 2)

@@ -1,43 +1,45 @@
 """A model and its dataset in; the errors on the test split, and on the validation split to choose by, out."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import asdict, dataclass, replace
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 
 from surgikey.dataset import contact_sheet
+from surgikey.dataset.labels import image_labels
 from surgikey.dataset.truth import Truth, read_truth
-from surgikey.keypoints.keypoint_set import FILE_NAME, Keypoints, read_keypoints
-from surgikey.keypoints.labelling import label_instance, twin_pixels
-from surgikey.media import read_image, size_of, write_image
-from surgikey.metrics import nearer_errors, nearer_labelling, point_errors, summarise
+from surgikey.keypoints.keypoint_set import FILE_NAME, read_keypoints
+from surgikey.media import read_image, write_image
+from surgikey.metrics import summarise
 from surgikey.models.folder import read_model_folder
-from surgikey.models.prediction import Detection, Predictor
+from surgikey.models.prediction import Predictor
+from surgikey.models.scoring import Answer, answers
 from surgikey.stages.dataset import dataset
 from surgikey.stages.run import Run
 from surgikey.stages.train import train
 from surgikey.store import Step, write_json
 from surgikey.table import write_csv
 
-VERSION = 3
+VERSION = 4
 SCORE = "score.json"
 ERRORS = "errors.csv"
 PICTURE = "predictions.png"
+COLUMNS = ["image", "point", "detected", "error_px", "score", "instance", "instrument", "hidden"]
 WORST = 4
+HIDDEN_PERCENT = (0, 5, 20, 40, 100)
 USUAL_BYTES = contact_sheet.USUAL_BYTES + 300_000
 
 
 @dataclass(frozen=True)
 class _Scored:
-    """One image. The errors are those of each keypoint, NaN outside the frame."""
+    """One image, with an answer for each of its instances."""
 
     truth: Truth
-    detection: Detection | None
-    twin: int
-    errors_px: np.ndarray
-    plain_px: np.ndarray
-    yolo_px: np.ndarray
+    whole: list[Answer]
+    yolo: list[Answer]
+    false_finds: int
 
 
 def evaluate(run: Run) -> Step:
@@ -47,25 +49,30 @@ def evaluate(run: Run) -> Step:
     def build(folder: Path) -> None:
         whole = Predictor(model, run.device)
         yolo_alone = Predictor(model, run.device, refine=False) if model.refined else None
-        keypoints = read_keypoints(labelled.folder / FILE_NAME)[0]
+        classes = run.instruments, read_keypoints(labelled.folder / FILE_NAME)
 
         def score(split: str, advance: Callable[[], None]) -> Iterator[_Scored]:
-            for truth in read_truth(labelled.folder, split, [run.instrument]):
-                yield _score_image(read_image(labelled.folder / truth.image), truth, keypoints, whole, yolo_alone)
+            for truth in read_truth(labelled.folder, split, run.instruments):
+                image = read_image(labelled.folder / truth.image)
+                detections = whole(image)
+                fine = answers(detections, truth, *classes)
+                rough = answers(yolo_alone(image), truth, *classes) if yolo_alone else fine
+                yield _Scored(truth, fine, rough, len(detections) - sum(each.found for each in fine))
                 advance()
 
         def cell(each: _Scored) -> np.ndarray:
-            label = label_instance(each.truth.camera, each.truth.instances, 0, keypoints, twin=each.twin)
-            found = [each.detection.pixels] if each.detection else []
-            return contact_sheet.labelled_cell(read_image(labelled.folder / each.truth.image), [label], found)
+            truth = replace(each.truth, twins=tuple(answer.twin for answer in each.whole))
+            found = [answer.detection.pixels if answer.detection else None for answer in each.whole]
+            image = read_image(labelled.folder / truth.image)
+            return contact_sheet.labelled_cell(image, image_labels(labelled.folder, truth, *classes), found)
 
         with run.progress.task("Scoring", run.settings.dataset.val + run.settings.dataset.test) as advance:
             val, test = list(score("val", advance)), list(score("test", advance))
-        worst = sorted(test, key=lambda each: -np.nanmean(each.errors_px))[:WORST]
+        worst = sorted(_occupied(test), key=lambda each: -_mean_px(each.whole))[:WORST]
         for number, each in enumerate(worst):
             write_image(folder / worst_picture(number), cell(each))
-        write_json(folder / SCORE, _summary(val, test, worst))
-        write_csv(folder / ERRORS, ["image", "point", "detected", "error_px", "score"], _rows(test))
+        write_json(folder / SCORE, _summary(val, test, worst, [each.name for each in run.instruments]))
+        write_csv(folder / ERRORS, COLUMNS, _rows(test))
         write_image(folder / PICTURE, contact_sheet.contact_sheet([cell(each) for each in test[: contact_sheet.COUNT]]))
 
     inputs = {"version": VERSION, "dataset": labelled, "weights": model.weight_hashes()}
@@ -76,34 +83,47 @@ def worst_picture(number: int) -> str:
     return f"worst_{number}.jpg"
 
 
-def _score_image(
-    image: np.ndarray, truth: Truth, keypoints: Keypoints, whole: Predictor, yolo_alone: Predictor | None
-) -> _Scored:
-    detection, size = next(iter(whole(image)), None), size_of(image)
-    rough = next(iter(yolo_alone(image)), None) if yolo_alone else detection
-    found, true = detection.pixels if detection else None, twin_pixels(truth.camera, truth.instances[0], keypoints)
-    twin = nearer_labelling(found, true, size)
-    errors_px, plain_px = (point_errors(found, true[each], size) for each in (twin, truth.twins[0]))
-    return _Scored(
-        truth, detection, twin, errors_px, plain_px, nearer_errors(rough.pixels if rough else None, true, size)
-    )
+def _occupied(images: list[_Scored]) -> list[_Scored]:
+    return [each for each in images if each.whole]
 
 
-def _summary(val: list[_Scored], test: list[_Scored], worst: list[_Scored]) -> dict[str, object]:
-    return asdict(summarise(np.array([each.errors_px for each in test]))) | {
-        "plain_px": np.nanmean([each.plain_px for each in test]),
-        "yolo_px": np.nanmean([each.yolo_px for each in test]),
-        "val_px": np.nanmean([each.errors_px for each in val]),
-        "detected": np.mean([each.detection is not None for each in test]),
+def _mean_px(scored: Iterable[Answer]) -> float:
+    return summarise(np.array([each.errors_px for each in scored])).mean_px
+
+
+def _group(scored: list[Answer]) -> dict[str, float]:
+    errors = summarise(np.array([each.errors_px for each in scored]))
+    detected = float(np.mean([each.found for each in scored]))
+    return {"instances": len(scored), "detected": detected, "mean_px": errors.mean_px, "median_px": errors.median_px}
+
+
+def _summary(val: list[_Scored], test: list[_Scored], worst: list[_Scored], classes: list[str]) -> dict[str, object]:
+    every = [answer for each in test for answer in each.whole]
+    names = [instance.instrument.name for each in test for instance in each.truth.instances]
+    hidden = [100 * (1 - visible) for each in test for visible in each.truth.visible]
+    by_hidden = {
+        f"{low}-{high}%": [each for each, percent in zip(every, hidden, strict=True) if low <= percent < high]
+        for low, high in pairwise(HIDDEN_PERCENT)
+    }
+    by_name = {name: [each for each, own in zip(every, names, strict=True) if own == name] for name in classes}
+    return asdict(summarise(np.array([each.errors_px for each in every]))) | {
+        "per_keypoint_px": summarise(np.array([each.errors_px for each in by_name[classes[0]]])).per_keypoint_px,
+        "plain_px": np.nanmean([each.plain_px for each in every]),
+        "yolo_px": _mean_px(answer for each in test for answer in each.yolo),
+        "val_px": _mean_px(answer for each in val for answer in each.whole),
+        "detected": np.mean([each.found for each in every]),
+        "false_finds": np.mean([each.false_finds for each in test]),
+        "by_hidden": {label: _group(group) for label, group in by_hidden.items() if group},
+        "by_instrument": {name: _group(group) for name, group in by_name.items()},
         "per_image_px": {
             split: {
-                "whole": [np.nanmean(each.errors_px) for each in images],
-                "yolo": [np.nanmean(each.yolo_px) for each in images],
+                "whole": [_mean_px(each.whole) for each in _occupied(images)],
+                "yolo": [_mean_px(each.yolo) for each in _occupied(images)],
             }
             for split, images in (("val", val), ("test", test))
         },
         "worst": [
-            {"image": each.truth.image, "mean_px": np.nanmean(each.errors_px), "detected": each.detection is not None}
+            {"image": each.truth.image, "mean_px": _mean_px(each.whole), "detected": all(a.found for a in each.whole)}
             for each in worst
         ],
     }
@@ -111,6 +131,8 @@ def _summary(val: list[_Scored], test: list[_Scored], worst: list[_Scored]) -> d
 
 def _rows(test: list[_Scored]) -> Iterator[tuple[object, ...]]:
     for each in test:
-        for point in np.flatnonzero(np.isfinite(each.errors_px)):
-            score = each.detection.point_scores[point] if each.detection else 0.0
-            yield each.truth.image, point, int(each.detection is not None), each.errors_px[point], score
+        for number, answer in enumerate(each.whole):
+            instance = number, each.truth.instances[number].instrument.name, 1 - each.truth.visible[number]
+            for point in np.flatnonzero(np.isfinite(answer.errors_px)):
+                score = answer.detection.point_scores[point] if answer.detection else 0.0
+                yield each.truth.image, point, int(answer.found), answer.errors_px[point], score, *instance

@@ -13,7 +13,7 @@ VERSION = 1
 
 def export(model: ModelFolder, store: Store) -> Path:
     current = model.has_current_onnx()
-    names = [FILE_NAME, PLY_NAME, CARD, *[SHAPE] * model.refined]
+    names = [FILE_NAME, CARD, *model.of_each_class(PLY_NAME, *[SHAPE] * model.refined)]
     copied = [model.path / name for name in names] + [model.onnx(name) for name in model.networks if current]
 
     def build(folder: Path) -> None:
@@ -25,4 +25,4 @@ def export(model: ModelFolder, store: Store) -> Path:
             write_onnx(model, folder)
 
     inputs = {"version": VERSION, "files": [file_hash(path) for path in copied], "weights": model.weight_hashes()}
-    return store.make(store.step("exports", model.classes[0].name, inputs, build))
+    return store.make(store.step("exports", "+".join(each.name for each in model.classes), inputs, build))

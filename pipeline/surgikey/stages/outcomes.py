@@ -17,8 +17,11 @@ def keypoints_result(run: Run) -> KeypointsResult:
 
 
 def dataset_result(run: Run) -> DatasetResult:
-    chosen, folder = keypoints_result(run), run.store.make(dataset.dataset(run))
-    return DatasetResult(chosen.keypoints, chosen.featureless, [*chosen.pictures, folder / dataset.PICTURE], folder)
+    chosen, folder = [keypoints_result(each) for each in run.alone], run.store.make(dataset.dataset(run))
+    path = chosen[0].keypoints if len(chosen) == 1 else folder / keypoint_set.FILE_NAME
+    featureless = sorted({point for each in chosen for point in each.featureless})
+    pictures = [picture for each in chosen for picture in each.pictures]
+    return DatasetResult(path, featureless, [*pictures, folder / dataset.PICTURE], folder)
 
 
 def train_result(run: Run) -> TrainResult:
@@ -45,6 +48,9 @@ def evaluation(run: Run, scores: Path, report: Path) -> Evaluation:
         epe_p95_px=score["p95_px"],
         epe_per_keypoint_px=score["per_keypoint_px"],
         detected=score["detected"],
+        false_finds=score["false_finds"],
+        epe_by_hidden=score["by_hidden"],
+        epe_by_instrument=score["by_instrument"],
         errors=scores / evaluate.ERRORS,
         report=report,
     )

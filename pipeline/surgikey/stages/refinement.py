@@ -1,4 +1,4 @@
-"""Renders in; the networks of refinement out. They do not depend on the keypoints, so every N shares them."""
+"""Renders in; one class's networks of refinement out. They do not depend on the keypoints, so every N shares them."""
 
 from dataclasses import replace
 from math import prod
@@ -8,11 +8,11 @@ from surgikey.stages.renders import split_renders
 from surgikey.stages.run import Run
 from surgikey.store import Step
 
-VERSION = 1
+VERSION = 2
 USUAL_BYTES = 7_000_000
 
 
-def refinement(run: Run, shown: int) -> Step:
+def refinement(run: Run, class_id: int, shown: int) -> Step:
     """`shown` is how many images YOLO is shown, to which the effort here is matched."""
     splits = {split: split_renders(run, split) for split in ("train", "val")}
 
@@ -22,9 +22,9 @@ def refinement(run: Run, shown: int) -> Step:
 
         folders = {split: step.folder for split, step in splits.items()}
         train_refinement(
-            folders, run.instrument, shown, Trainer.on(run.device, folder, run.settings.seed, run.progress)
+            folders, run.brief, class_id, shown, Trainer.on(run.device, folder, run.settings.seed, run.progress)
         )
 
-    inputs, sizes = splits | {"version": VERSION, "shown": shown}, run.settings.dataset
-    step = run.store.step("refinements", run.instrument.name, inputs, build, USUAL_BYTES)
+    inputs, sizes = splits | {"version": VERSION, "shown": shown, "class": class_id}, run.settings.dataset
+    step = run.store.step("refinements", run.instruments[class_id].name, inputs, build, USUAL_BYTES)
     return replace(step, scratch_bytes=3 * prod(sizes.size) * (sizes.train + sizes.val))

@@ -7,6 +7,7 @@ from math import prod
 from pathlib import Path
 
 from surgikey.dataset.truth import Truth, image_path, mask_path, write_truth
+from surgikey.geometry.visibility import visible_share
 from surgikey.media import write_image
 from surgikey.render.frame import render_frame
 from surgikey.render.worker_process import Worker
@@ -16,6 +17,8 @@ from surgikey.stages.run import Run
 from surgikey.store import BLOCK_BYTES, Step
 
 VERSION = 1
+VARIED_VERSION = 1
+"""For a change that leaves the fixed scene and the feature views as they were."""
 FEATURES = "features"
 BYTES_PER_PIXEL = 1.45
 """Of the PNGs of the fixed scene; those of varied scenes average a fifth less."""
@@ -32,11 +35,13 @@ def feature_views(run: Run) -> Step:
 
 
 def split_renders(run: Run, split: str) -> Step:
-    kind, size, seed = run.settings.scene.kind, run.settings.dataset.size, run.settings.seed
-    scene_of = partial(dataset_scene, run.instrument, kind, size, seed, split)
-    return _renders(
-        run, split, getattr(run.settings.dataset, split), {"kind": kind, "size": size, "seed": seed}, scene_of
-    )
+    recipe = run.brief.fingerprint() | ({"staging": VARIED_VERSION} if run.brief.kind == "varied" else {})
+    return _renders(run, split, getattr(run.settings.dataset, split), recipe, partial(dataset_scene, run.brief, split))
+
+
+def _truth(image: str, scene: Scene) -> Truth:
+    visible = tuple(visible_share(scene.camera, scene.bodies, number) for number in range(len(scene.instances)))
+    return Truth(image, scene.camera, scene.instances, (0,) * len(visible), visible)
 
 
 def _renders(run: Run, split: str, count: int, recipe: dict, scene_of: Callable[[int], Scene]) -> Step:
@@ -56,20 +61,18 @@ def _renders(run: Run, split: str, count: int, recipe: dict, scene_of: Callable[
 
     def build(folder: Path) -> None:
         render_missing(range(count), folder)
-        scenes = enumerate(map(scene_of, range(count)))
-        truths = (Truth(image_path(split, n), s.camera, s.instances, (0,) * len(s.instances)) for n, s in scenes)
-        write_truth(folder, split, truths, [run.instrument])
+        write_truth(folder, split, (_truth(image_path(split, n), scene_of(n)) for n in range(count)), run.instruments)
 
     inputs = recipe | {
         "version": VERSION,
-        "shape": run.instrument.shape_hash,
+        "shape": "+".join(each.shape_hash for each in run.instruments),
         "split": split,
         "count": count,
         "samples": samples,
         "renderer": [backend.name, backend.blender_version],
     }
     size_bytes = round(count * (BYTES_PER_PIXEL * prod(recipe["size"]) + 2 * BLOCK_BYTES))
-    step = run.store.step("renders", f"{run.instrument.name}-{split}", inputs, build, size_bytes)
+    step = run.store.step("renders", f"{run.name}-{split}", inputs, build, size_bytes)
     length = max(PIECE_IMAGES, -(-count // MOST_PIECES))
     pieces = (partial(render_missing, range(count)[start : start + length]) for start in range(0, count, length))
     return replace(step, pieces=tuple(pieces))

@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from surgikey.config import Settings
-from surgikey.dataset.mesh_ply import PLY_NAME
+from surgikey.dataset.mesh_ply import PLY_NAME, class_file
 from surgikey.keypoints.keypoint_set import FILE_NAME, read_keypoints, write_keypoints
 from surgikey.models.crops import SMALLEST_INPUT_PX, whole_strides
 from surgikey.models.folder import read_model_folder, write_card
@@ -13,18 +13,18 @@ from surgikey.stages.refinement import refinement
 from surgikey.stages.run import Run
 from surgikey.store import Step, file_hash, share
 
-VERSION = 2
+VERSION = 3
 USUAL_BYTES = 23_000_000
 PAPER_EPOCHS = 100
-PRECISE_IMAGES = 24_000
+PRECISE_IMAGES = {"fixed": 24_000, "varied": 64_000}
 """How many images YOLO needs to be shown, whatever the dataset's size, to come close enough for the refiner."""
-PRECISE_SHORT_SIDE_PX = 160
+PRECISE_SHORT_SIDE_PX = {"fixed": 160, "varied": 224}
 
 
 def train(run: Run) -> Step:
     settings, seed, input_px = run.settings.train, run.settings.seed, input_size(run.settings)
-    shown = settings.epochs * run.settings.dataset.train if settings.epochs else PRECISE_IMAGES
-    labelled, refined = dataset_stage.dataset(run), refinement(run, shown)
+    shown = settings.epochs * run.settings.dataset.train if settings.epochs else PRECISE_IMAGES[run.brief.kind]
+    labelled, refined = dataset_stage.dataset(run), [refinement(run, n, shown) for n in range(len(run.instruments))]
     dataset = labelled.folder
 
     def build(folder: Path) -> None:
@@ -33,20 +33,21 @@ def train(run: Run) -> Step:
         from surgikey.models.training.precise import train_yolo
         from surgikey.models.training.stock import train_stock
 
-        keypoints = read_keypoints(dataset / FILE_NAME)[0]
+        keypoints = read_keypoints(dataset / FILE_NAME)
         if settings.recipe == "paper":
             train_stock(
                 dataset, folder, settings, input_px, settings.epochs or PAPER_EPOCHS, seed, run.device, run.progress
             )
         else:
             if run.settings.dataset.symmetry == "ignore":
-                keypoints = replace(keypoints, twins=())
-            for path in refined.folder.iterdir():
+                keypoints = [replace(each, twins=()) for each in keypoints]
+            for path in (path for each in refined for path in each.folder.iterdir()):
                 share(path, folder / path.name)
             trainer = Trainer.on(run.device, folder, seed, run.progress)
-            train_yolo(dataset, run.instrument, keypoints, settings, input_px, shown, trainer)
-        write_keypoints(folder / FILE_NAME, [(run.instrument, keypoints)])
-        share(dataset / PLY_NAME, folder / PLY_NAME)
+            train_yolo(dataset, run.brief, keypoints, settings, input_px, shown, trainer)
+        write_keypoints(folder / FILE_NAME, list(zip(run.instruments, keypoints, strict=True)))
+        for name in (class_file(PLY_NAME, class_id) for class_id in range(len(keypoints))):
+            share(dataset / name, folder / name)
         size = run.settings.dataset.size
         write_card(folder, settings.recipe, input_px, max(size) / min(size), {})
         write_onnx(read_model_folder(folder), folder)
@@ -55,11 +56,13 @@ def train(run: Run) -> Step:
     inputs = settings.model_dump() | {"version": VERSION, "dataset": labelled, "seed": seed, "weights": weights}
     step = run.store.step("models", run.variant, inputs, build, USUAL_BYTES)
     # The dataset and the settings already decide which refinement it is, so its name is not among the inputs.
-    return replace(step, needs=(labelled, refined)) if settings.recipe == "precise" else step
+    return replace(step, needs=(labelled, *refined)) if settings.recipe == "precise" else step
 
 
 def input_size(settings: Settings) -> int:
     """The longer side of YOLO's input."""
     short, long = sorted(settings.dataset.size)
-    usual = long if settings.train.recipe == "paper" else long * min(1, PRECISE_SHORT_SIDE_PX / short)
+    usual = (
+        long if settings.train.recipe == "paper" else long * min(1, PRECISE_SHORT_SIDE_PX[settings.scene.kind] / short)
+    )
     return max(whole_strides(settings.train.size or round(usual)), SMALLEST_INPUT_PX)

@@ -46,7 +46,7 @@ def execute(planned: list[Planned], crew: Crew, logs: Path, progress: Progress) 
         assert run
         log = _log(logs, f"{step.stage}-{step.folder.name}")
         return Job(
-            each.source, run.nkp, run.detector, run.settings, run.store.root, step.folder, piece, log, crew.device
+            each.sources, run.nkp, run.detector, run.settings, run.store.root, step.folder, piece, log, crew.device
         )
 
     def do(label: str, jobs: list[Job]) -> None:
@@ -74,9 +74,9 @@ def execute(planned: list[Planned], crew: Crew, logs: Path, progress: Progress) 
     return trials
 
 
-def execute_run(run: Run, source: str, last_stage: str, crew: Crew) -> None:
+def execute_run(run: Run, sources: tuple[str, ...], last_stage: str, crew: Crew) -> None:
     """Have the crew make what one command asks for."""
-    planned = Planned(Trial.of(run), source, steps_of(run, last_stage))
+    planned = Planned(Trial.of(run), sources, steps_of(run, last_stage))
     if failure := execute([planned], crew, run.store.root / LOGS, run.progress)[0].failure:
         raise JobError(f"{failure.cause} (log: {failure.log})")
 

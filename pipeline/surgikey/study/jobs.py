@@ -22,7 +22,7 @@ from surgikey.study.plan import steps_of
 
 @dataclass(frozen=True)
 class Job:
-    source: str
+    sources: tuple[str, ...]
     nkp: int
     detector: str
     settings: Settings
@@ -40,18 +40,18 @@ Outcomes = Generator[tuple[Job, str | None], None, None]
 
 
 class Bench:
-    """Does jobs one after another, keeping the last instrument loaded and its Blender warm."""
+    """Does jobs one after another, keeping the last instruments loaded and their Blender warm."""
 
     def __init__(self) -> None:
         self._key: object = None
-        self._loaded: tuple[Instrument, Pool] | None = None
+        self._loaded: tuple[tuple[Instrument, ...], Pool] | None = None
 
     def do(self, job: Job, progress: Progress) -> None:
         limit_cores(job.cores)
         cv2.setNumThreads(usable_cores())
-        instrument, pool = self._load(job)
+        instruments, pool = self._load(job)
         store = Store(job.root, progress.note)
-        run = Run(instrument, job.nkp, job.detector, job.settings, store, pool, job.device, progress)
+        run = Run(instruments, job.nkp, job.detector, job.settings, store, pool, job.device, progress)
         step = next((step for step in steps_of(run) if step.folder == job.folder), None)
         if step is None:
             if job.folder.is_dir():
@@ -73,10 +73,10 @@ class Bench:
             self._loaded[1].close()
         self._loaded = None
 
-    def _load(self, job: Job) -> tuple[Instrument, Pool]:
-        key = job.source, job.settings.units, job.device, job.cores
+    def _load(self, job: Job) -> tuple[tuple[Instrument, ...], Pool]:
+        key = job.sources, job.settings.units, job.device, job.cores
         if self._loaded is None or key != self._key:
             self.close()
-            instrument = load_instrument(job.source, job.settings.units)
-            self._key, self._loaded = key, (instrument, Pool([instrument], choose_backend(job.device), None))
+            instruments = tuple(load_instrument(source, job.settings.units) for source in job.sources)
+            self._key, self._loaded = key, (instruments, Pool(choose_backend(job.device), None))
         return self._loaded

@@ -17,6 +17,7 @@ from surgikey.render.backend import Backend
 from surgikey.render.pool import Pool
 from surgikey.report.trials import Trial
 from surgikey.results import Plan, PlannedRun
+from surgikey.scenes.brief import Brief
 from surgikey.stages import dataset, evaluate, keypoints, train
 from surgikey.stages.run import Run, named_count
 from surgikey.store import Step, Store
@@ -30,7 +31,7 @@ REPORT_BYTES_PER_RUN = 330_000
 @dataclass(frozen=True)
 class Planned:
     trial: Trial
-    source: str
+    sources: tuple[str, ...]
     steps: tuple[Step, ...] = ()
     """Those that the run needs, done or not. Its score has no step until there is a model."""
     refusal: str | None = None
@@ -53,15 +54,17 @@ def plan_runs(sweep: Sweep, store: Store, backend: Backend, progress: Progress) 
         points = [(settings, grid) for settings, grid in sweep.settings.items() if settings.units == units]
         try:
             instrument = load_instrument(source, units)
+            for settings, _ in points:
+                Brief.of((instrument,), settings).fingerprint()
             choices = list(_choices(sweep, instrument, progress))
         except InputError as error:
             for (_, grid), detector, nkp in product(points, sweep.detectors, sweep.counts):
-                planned.append(Planned(Trial(label, nkp, detector, grid), source, refusal=str(error)))
+                planned.append(Planned(Trial(label, nkp, detector, grid), (source,), refusal=str(error)))
             continue
-        pool = Pool([instrument], backend, 1)
+        pool = Pool(backend, 1)
         for (settings, grid), (detector, nkp) in product(points, choices):
-            run = Run(instrument, nkp, detector, settings, Store(store.root), pool, Device("cpu"), Progress())
-            planned.append(Planned(Trial(label, nkp, detector, grid, run), source, steps_of(run)))
+            run = Run((instrument,), nkp, detector, settings, Store(store.root), pool, Device("cpu"), Progress())
+            planned.append(Planned(Trial(label, nkp, detector, grid, run), (source,), steps_of(run)))
     if not any(each.trial.run for each in planned):
         raise InputError(
             planned[0].refusal if planned else "the detector 'manual' needs a description with 'keypoints'"
@@ -72,7 +75,7 @@ def plan_runs(sweep: Sweep, store: Store, backend: Backend, progress: Progress) 
 def steps_of(run: Run, last_stage: str = STAGES[-1]) -> tuple[Step, ...]:
     """What only a finished step needed is left out."""
     model = train.train(run)
-    found, waiting = {}, [keypoints.keypoints(run), dataset.dataset(run), model]
+    found, waiting = {}, [*map(keypoints.keypoints, run.alone), dataset.dataset(run), model]
     if model.done:
         # A damaged model is reported by the run that tries to score it.
         with suppress(InputError):

@@ -1,14 +1,18 @@
 """Teach the edge finder, on strips that are cut a little off the true outline."""
 
+from itertools import islice
+
 import numpy as np
 import torch
 from torch import Tensor
 
+from surgikey.geometry.instrument import Instrument
 from surgikey.geometry.outline import Outline
 from surgikey.models.crops import STRIP_SIZE, cut_strips
 from surgikey.models.networks import EdgeFinder
 from surgikey.models.shape import Shape
-from surgikey.models.training.examples import Examples, restyled
+from surgikey.models.training.cameras import restyled
+from surgikey.models.training.examples import Examples
 from surgikey.models.training.loop import Course, Trainer
 from surgikey.models.training.refiner import laplace_loss
 
@@ -23,11 +27,13 @@ REACH_PX = 5
 Traced = tuple[np.ndarray, Outline]
 
 
-def edge_course(train: Examples, val: Examples, shape: Shape, trainer: Trainer) -> Course:
-    network, lessons, checks = EdgeFinder(), _traced(train, shape), _traced(val, shape)
+def edge_course(
+    train: Examples, val: Examples, instrument: Instrument, shape: Shape, harsh: bool, trainer: Trainer
+) -> Course:
+    network, lessons, checks = EdgeFinder(), _traced(train, instrument, shape), _traced(val, instrument, shape)
 
     def answers(chosen: list[Traced], rng: np.random.Generator, training: bool) -> tuple[Tensor, Tensor]:
-        strips, offsets = zip(*(_draw(*each, rng, training) for each in chosen), strict=True)
+        strips, offsets = zip(*(_draw(*each, rng, training, harsh) for each in chosen), strict=True)
         found, sigmas = network(trainer.tensor(np.concatenate(strips), np.uint8))
         return found - trainer.tensor(np.concatenate(offsets)), sigmas
 
@@ -42,21 +48,21 @@ def edge_course(train: Examples, val: Examples, shape: Shape, trainer: Trainer) 
     return Course("edges", network, RATE, loss, error_px)
 
 
-def _traced(examples: Examples, shape: Shape) -> list[Traced]:
-    traced = (
-        (image, shape.creases.outline(truth.camera, instance, POINTS))
-        for image, truth in zip(examples.images, examples.truths[:MOST_IMAGES], strict=False)
-        for instance in truth.instances
-    )
+def _traced(examples: Examples, instrument: Instrument, shape: Shape) -> list[Traced]:
+    """Stretches that something covers stay in: they teach a large sigma."""
+    own = islice((each for each in examples.sightings() if each[2].instrument is instrument), MOST_IMAGES)
+    traced = ((image, shape.creases.outline(camera, instance, POINTS)) for image, camera, instance in own)
     return [(image, outline) for image, outline in traced if len(outline.pixels)]
 
 
-def _draw(image: np.ndarray, outline: Outline, rng: np.random.Generator, varied: bool) -> tuple[np.ndarray, np.ndarray]:
+def _draw(
+    image: np.ndarray, outline: Outline, rng: np.random.Generator, varied: bool, harsh: bool
+) -> tuple[np.ndarray, np.ndarray]:
     """Strips, and how far to the right of its middle the outline lies in each."""
     picks = rng.integers(len(outline.pixels), size=STRIPS)
     offsets = (rng.normal(size=STRIPS) * rng.choice([0.7, 2.5], STRIPS)).clip(-REACH_PX, REACH_PX)
     normals = outline.normals[picks] * (np.exp(rng.normal(0, 0.15, (STRIPS, 1))) if varied else 1)
     strips = cut_strips(image, outline.pixels[picks] - offsets[:, None] * normals, normals)
     if varied:
-        strips = restyled(strips.reshape(-1, STRIP_SIZE[0], 3), rng, blur_rows=False).reshape(strips.shape)
+        strips = restyled(strips.reshape(-1, STRIP_SIZE[0], 3), rng, harsh, strips=True).reshape(strips.shape)
     return strips[:, ::-1] if varied and rng.random() < 0.5 else strips, offsets

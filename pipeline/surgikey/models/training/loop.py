@@ -5,9 +5,11 @@ import ctypes
 import platform
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
@@ -27,6 +29,7 @@ STEADY = 0.3
 """The learning rate rises until the first of these shares of the steps, and falls to zero after the second."""
 # Past this, batches as small as ours spend longer in sharing out their work than in doing it.
 MOST_THREADS = 16
+Example = TypeVar("Example")
 
 
 @dataclass(frozen=True)
@@ -92,8 +95,18 @@ class Trainer:
         network.eval().cpu().to(memory_format=torch.contiguous_format)
         write_csv(self.folder / f"training_{course.name}.csv", ["step", "loss", "val_px", "seconds"], state["rows"])
 
+    @staticmethod
+    def batch(make: Callable[[np.random.Generator], Example], count: int, rng: np.random.Generator) -> list[Example]:
+        """Each example has a generator of its own, so the batch is the same on any number of threads."""
+        return list(_example_threads().map(make, rng.spawn(count)))
+
     def tensor(self, arrays: Any, dtype: type = np.float32) -> Tensor:
         return torch.from_numpy(np.asarray(arrays, dtype)).to(self.device)
+
+
+@cache
+def _example_threads() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(min(usable_cores(), 4))
 
 
 def fast_dtype(device: torch.device) -> torch.dtype:

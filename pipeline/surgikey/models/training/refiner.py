@@ -1,46 +1,38 @@
-"""Teach the refiner, on crops that are misplaced as a first guess would misplace them."""
+"""Teach the refiner of one class to find its landmarks, and to say when a crop holds something else."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
 
-import cv2
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
 from surgikey.dataset.truth import Truth
-from surgikey.models.crops import FILL, CropFrame, mapped
+from surgikey.geometry.instrument import Instrument
+from surgikey.models.crops import FILL, CropFrame
 from surgikey.models.networks import MAP_STRIDE, Refiner
 from surgikey.models.shape import Shape
-from surgikey.models.training.examples import Examples, restyled
+from surgikey.models.training.cameras import restyled
+from surgikey.models.training.collage import Collage, any_of
+from surgikey.models.training.examples import Examples
 from surgikey.models.training.loop import Course, Trainer
+from surgikey.models.training.refiner_crops import FIXED_MIX, VARIED_MIX, Lesson, Lessons, Sight
 
 BATCH = 16
 RATE = 0.006
-MISPLACED = (0.06, 0.04)
-"""The greatest sigma of an end's error, along and across the instrument, in its lengths."""
-SIDE_OVERLAP_DEG = 15
-END_FOR_END = 0.18
-ELSEWHERE = 0.05
-"""These shares of the crops teach the two other verdicts."""
+SKETCHED = 0.68
+RIVALS = 0.24
+"""The share of the sketched crops that hold something else, and twice that of the rendered ones."""
+MOST_CALIBRATED = 500
+VERDICT_GAIN = 4
+"""In varied scenes, whose landmark errors are so much larger that they would drown the verdict."""
 
 
-@dataclass(frozen=True)
-class _Sight:
-    """An instance in an image."""
-
-    image: np.ndarray
-    ends_px: np.ndarray
-    landmarks_px: np.ndarray
-    roll_deg: float
-    """About the long axis; 0 when its reference face is toward the camera."""
-
-
-def measure_frame(truths: list[Truth]) -> CropFrame:
+def measure_frame(truths: list[Truth], instrument: Instrument) -> CropFrame:
     """A crop that holds the instrument in nearly all these poses, open hinges included."""
     lengths_px, half_widths = [], []
     for truth in truths:
-        for instance in truth.instances:
+        for instance in truth.of(instrument):
             start, end = truth.camera.project(instance.ends_mm())
             (x, y), arms = end - start, truth.camera.project(instance.hull_mm()) - start
             lengths_px.append(np.hypot(x, y))
@@ -48,32 +40,50 @@ def measure_frame(truths: list[Truth]) -> CropFrame:
     return CropFrame.measured(np.quantile(half_widths, 0.95), np.median(lengths_px))
 
 
-def refiner_course(train: Examples, val: Examples, shape: Shape, trainer: Trainer) -> Course:
-    frame, sights, checks = shape.frame, _sights(train, shape), _sights(val, shape)
-    sides = 2 if train.truths[0].instances[0].instrument.is_flat else 4
-    network = Refiner(frame.width, frame.height, *_usual_places(sights, frame, sides))
+def refiner_course(
+    train: Examples, val: Examples, instrument: Instrument, shape: Shape, collage: Collage | None, trainer: Trainer
+) -> Course:
+    frame, sides = shape.frame, _sides(instrument)
+    lessons = Lessons(shape, sides, VARIED_MIX if collage else FIXED_MIX)
+    sights, checks = _sights(train, instrument, shape), _sights(val, instrument, shape)
+    network = Refiner(frame.width, frame.height, *_usual_places([sight for _, sight in sights], lessons))
+    lesson = (
+        _varied(lessons, train, sights, instrument, collage)
+        if collage
+        else lambda rng: lessons.rendered(*any_of(sights, rng), rng)
+    )
 
-    def answers(chosen: list[_Sight], rng: np.random.Generator, training: bool) -> tuple[Tensor, ...]:
-        drawn = [_draw(sight, frame, sides, rng, training) for sight in chosen]
-        crops = [frame.cut(sight.image, placement) for sight, (placement, _, _) in zip(chosen, drawn, strict=True)]
-        shown = trainer.tensor([restyled(crop, rng) for crop in crops] if training else crops, np.uint8)
-        verdicts, true_px = trainer.tensor([d[1] for d in drawn], np.int64), trainer.tensor([d[2] for d in drawn])
-        logits, pixels, sigmas = network(shown, verdicts.clamp(max=sides - 1))
+    def answers(chosen: list[Lesson]) -> tuple[Tensor, ...]:
+        crops, verdicts, true_px = map(trainer.tensor, zip(*chosen, strict=True), (np.uint8, np.int64, np.float32))
+        logits, pixels, sigmas = network(crops, verdicts.clamp(max=sides - 1))
         return logits, verdicts, pixels[:, 0] - true_px, sigmas[:, 0]
 
+    def styled(rng: np.random.Generator) -> Lesson:
+        crop, verdict, landmarks_px = lesson(rng)
+        return Lesson(restyled(crop, rng, harsh=collage is not None), verdict, landmarks_px)
+
     def loss(rng: np.random.Generator) -> Tensor:
-        logits, verdicts, errors, sigmas = answers(
-            [sights[n] for n in rng.integers(len(sights), size=BATCH)], rng, True
-        )
-        located = (verdicts < sides)[:, None, None]
-        return (located * laplace_loss(errors, sigmas)).mean() + functional.cross_entropy(logits, verdicts)
+        logits, verdicts, errors, sigmas = answers(trainer.batch(styled, BATCH, rng))
+        located, gain = (verdicts < sides)[:, None, None], VERDICT_GAIN if collage else 1
+        return (located * laplace_loss(errors, sigmas)).mean() + gain * functional.cross_entropy(logits, verdicts)
 
     def error_px() -> float:
         rng = np.random.default_rng(0)
-        errors = torch.cat([answers(checks[n : n + BATCH], rng, False)[2] for n in range(0, len(checks), BATCH)])
+        batches = (checks[start : start + BATCH] for start in range(0, len(checks), BATCH))
+        errors = torch.cat([answers([lessons.rendered(*each, rng, False) for each in batch])[2] for batch in batches])
         return errors.norm(dim=2).mean().item() * frame.length_px / (FILL * frame.width) / val.scale
 
     return Course("refiner", network, RATE, loss, error_px)
+
+
+@torch.no_grad()
+def usual_sigma(network: nn.Module, val: Examples, instrument: Instrument, shape: Shape) -> float:
+    """How unsure the trained refiner typically is of a well placed crop's landmarks, in lengths of the instrument."""
+    frame, sigmas = shape.frame, []
+    for image, sight in _sights(val, instrument, shape)[:MOST_CALIBRATED]:
+        logits, _, found = network(torch.from_numpy(frame.cut(image, frame.placed(sight.ends_px))[None]))
+        sigmas.append(found[0, logits[0, : _sides(instrument)].argmax()].norm(dim=1).median().item())
+    return float(np.median(sigmas)) / (FILL * frame.width)
 
 
 def laplace_loss(errors: Tensor, sigmas: Tensor) -> Tensor:
@@ -81,39 +91,45 @@ def laplace_loss(errors: Tensor, sigmas: Tensor) -> Tensor:
     return errors.abs() / sigmas.detach().sqrt() + 0.5 * (errors.detach().abs() / sigmas + sigmas.log())
 
 
-def _sights(examples: Examples, shape: Shape) -> list[_Sight]:
-    sights = []
-    for image, truth in zip(examples.images, examples.truths, strict=True):
-        for instance in truth.instances:
-            ends_mm = instance.ends_mm()
-            _, wide, normal = instance.instrument.axes @ instance.R.T @ -ends_mm.mean(axis=0)
-            pixels = (truth.camera.project(each) for each in (ends_mm, instance.place(shape.landmarks_mm, shape.parts)))
-            sights.append(_Sight(image, next(pixels), next(pixels), np.degrees(np.arctan2(wide, normal))))
-    return sights
+def _sides(instrument: Instrument) -> int:
+    return 2 if instrument.is_flat else 4
 
 
-def _draw(
-    sight: _Sight, frame: CropFrame, sides: int, rng: np.random.Generator, others: bool
-) -> tuple[np.ndarray, int, np.ndarray]:
-    """A crop's placement, the right verdict on it, and the landmarks' pixels in it."""
-    x, y = sight.ends_px[1] - sight.ends_px[0]
-    basis, chance = np.array([[x, y], [-y, x]]), rng.random() if others else 1
-    # Most crops are nearly right, as those of a second pass are.
-    ends_px = sight.ends_px + (rng.normal(0, MISPLACED, (2, 2)) * (0.1 + 0.9 * rng.random() ** 2)) @ basis
-    verdict = round((sight.roll_deg + rng.uniform(-1, 1) * SIDE_OVERLAP_DEG) * sides / 360) % sides
-    if chance < END_FOR_END:
-        ends_px, verdict = ends_px[::-1], sides
-    elif chance < END_FOR_END + ELSEWHERE:
-        aside = np.array([rng.uniform(-1, 1), rng.choice([-1, 1]) * rng.uniform(0.4, 0.8)])
-        ends_px, verdict = ends_px + (aside + rng.normal(0, 0.15, (2, 2))) @ basis, sides + 1
-    placement = frame.placed(ends_px)
-    return placement, verdict, mapped(cv2.invertAffineTransform(placement), sight.landmarks_px)
+def _sights(split: Examples, instrument: Instrument, shape: Shape) -> list[tuple[np.ndarray, Sight]]:
+    own = (each for each in split.sightings() if each[2].instrument is instrument)
+    return [(image, Sight.of(camera, instance, shape)) for image, camera, instance in own]
 
 
-def _usual_places(sights: list[_Sight], frame: CropFrame, sides: int) -> tuple[Tensor, Tensor]:
+def _varied(
+    lessons: Lessons, train: Examples, sights: list[tuple[np.ndarray, Sight]], instrument: Instrument, collage: Collage
+) -> Callable[[np.random.Generator], Lesson]:
+    """Draws from renders and sketches, of the instrument and of everything else."""
+    others = (each for each in train.sightings() if each[2].instrument is not instrument)
+    rivals = [(image, camera.project(instance.ends_mm())) for image, camera, instance in others]
+    taken = [[truth.camera.project(each.ends_mm()) for each in truth.of(instrument)] for truth in train.truths]
+    stocks = {stock[0].instance.instrument: stock for stock in collage.instruments}
+    own = [(sketch, Sight.of(sketch, sketch.instance, lessons.shape)) for sketch in stocks.pop(instrument)]
+
+    def lesson(rng: np.random.Generator) -> Lesson:
+        if rng.random() < SKETCHED:
+            if rng.random() > RIVALS:
+                return lessons.sketched(collage, *any_of(own, rng), rng)
+            stock = any_of([collage.tools, *stocks.values()], rng)
+            return lessons.sketched_rival(collage, any_of(stock, rng) if rng.random() < 0.5 else None, rng)
+        if rng.random() > RIVALS / 2:
+            return lessons.rendered(*any_of(sights, rng), rng)
+        if rivals and rng.random() < 0.6:
+            return lessons.rendered_rival(*any_of(rivals, rng), rng)
+        index = rng.integers(len(train))
+        return lessons.rendered_ground(train.images[index], taken[index], rng)
+
+    return lesson
+
+
+def _usual_places(sights: list[Sight], lessons: Lessons) -> tuple[Tensor, Tensor]:
     rng = np.random.default_rng(0)
-    drawn = [_draw(sights[n], frame, sides, rng, False) for n in rng.integers(len(sights), size=1000)]
+    drawn = [lessons.draw(any_of(sights, rng), rng, False) for _ in range(1000)]
     verdicts, pixels = np.array([each[1] for each in drawn]), np.array([each[2] for each in drawn], np.float32)
-    by_side = [pixels[verdicts == side] if side in verdicts else pixels for side in range(sides)]
+    by_side = [pixels[verdicts == side] if side in verdicts else pixels for side in range(lessons.sides)]
     layout, spread = (torch.from_numpy(np.array([f(each, axis=0) for each in by_side])) for f in (np.mean, np.std))
     return layout, spread + MAP_STRIDE
