@@ -81,9 +81,9 @@ def product_frame(samples: int, whole: bool = False) -> Method:
     return lambda worker, scene: render_frame(worker, scene, samples, whole).image
 
 
-def converged(worker: Worker, scene: Scene) -> np.ndarray:
+def converged(worker: Worker, scene: Scene, reference_samples: tuple[int, int]) -> np.ndarray:
     windows = cover(steel_footprint(scene), 500)
-    sparse, dense = (whole_layer(scene, samples) for samples in REFERENCE_SAMPLES)
+    sparse, dense = (whole_layer(scene, samples) for samples in reference_samples)
     layers = [sparse, *(replace(dense, window=window) for window in windows)]
     image, *patches = worker.render(
         shot_of(replace(scene, noise_seed=scene.noise_seed ^ 1), paint_backdrop(scene), layers)
@@ -93,18 +93,23 @@ def converged(worker: Worker, scene: Scene) -> np.ndarray:
     return finished(scene, image[..., :3])
 
 
-def prepare(name: str, pool: Pool, scenes: list[Scene], store: Store) -> list[Case]:
+def prepare(
+    name: str, pool: Pool, scenes: list[Scene], store: Store, samples: tuple[int, int] = REFERENCE_SAMPLES
+) -> list[Case]:
     """The cases of one instrument. References are kept for the next run; the workers end up warm."""
 
     def build(folder: Path) -> None:
         print(f"Rendering references of {name}...", file=sys.stderr)
-        pool.run(lambda worker, n: write_image(folder / f"{n}.png", converged(worker, scenes[n])), range(len(scenes)))
+        pool.run(
+            lambda worker, n: write_image(folder / f"{n}.png", converged(worker, scenes[n], samples)),
+            range(len(scenes)),
+        )
 
     shape = scenes[0].instances[0].instrument.shape_hash
     inputs = {
         "shape": shape,
         "scenes": [renders.VERSION, renders.VARIED_VERSION, len(scenes), SIZE],
-        "samples": REFERENCE_SAMPLES,
+        "samples": samples,
     }
     folder, masks = store.make(store.step("references", name, inputs, build)), {}
     pool.run(lambda worker, n: masks.update({n: render_frame(worker, scenes[n], 1).mask > 0}), range(len(scenes)))

@@ -1,4 +1,4 @@
-# Do a detector's keypoints beat evenly spread ones? About two hours on two cores.
+# Do a detector's keypoints beat evenly spread ones? About seven hours on two cores.
 config: default
 instruments: [scissors]
 nkp: [7, 20, 40]

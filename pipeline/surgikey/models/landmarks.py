@@ -17,9 +17,8 @@ SETTLED = 0.025
 """A crop is cut again while the instrument's ends are further than this from where it had them, in its lengths."""
 END_FOR_END_DOUBT = 0.03
 MOST_ABSENCE = 0.5
-MOST_FINAL_ABSENCE = 0.1
-MOST_SIGMA = 2.3
-"""Times the usual one. On clutter the landmarks are vague even where the verdict is wrong."""
+CLEAR_SIGMA = 0.007
+"""The usual sigma of a well learned, distinctive shape. A refiner that is always vague is only half forgiven."""
 SURE_ABSENCE = 0.995
 SHORTEST_PX = 12
 OTHER_TILT_MISFIT = 2.0
@@ -65,16 +64,13 @@ class LandmarkFinder:
             ends_px = self.guesses(likeliest, int(likeliest.sides.argmax()), size_of(image))[0].ends_px
             if not absent and np.linalg.norm(ends_px - likeliest.ends_px, axis=1).max() < SETTLED * length_px(ends_px):
                 break
-        return readings if self._is_convincing(readings[0]) else []
+        return readings
 
-    def _is_convincing(self, reading: Reading) -> bool:
-        """Moving the crop seeks out whatever looks most like the instrument, so an even chance is not enough."""
-        if not self._shape.usual_sigma:
-            return True
-        sigma = np.median(np.linalg.norm(reading.sigmas_px[reading.sides.argmax()], axis=1)) / length_px(
-            reading.ends_px
-        )
-        return reading.absent < MOST_FINAL_ABSENCE and sigma < MOST_SIGMA * self._shape.usual_sigma
+    def vagueness(self, reading: Reading) -> float:
+        """Its landmarks' median sigma over what is expected of a true find; 0 if the usual one is not known."""
+        sigma_px = np.median(np.linalg.norm(reading.sigmas_px[reading.sides.argmax()], axis=1))
+        usual_px = np.sqrt(self._shape.usual_sigma * CLEAR_SIGMA) * length_px(reading.ends_px)
+        return float(sigma_px / usual_px) if usual_px else 0.0
 
     def guesses(self, reading: Reading, side: int, size: tuple[int, int]) -> list[View]:
         weights = 1 / (reading.sigmas_px[side] ** 2).sum(axis=1)

@@ -11,7 +11,7 @@ from surgikey.media import as_bgr, size_of, without_bars
 from surgikey.models.coarse import LEAST_CANDIDATE_SCORE, LEAST_SCORE, Network, find_coarse
 from surgikey.models.folder import ModelFolder
 from surgikey.models.refinement import Refinement
-from surgikey.models.search import confirm
+from surgikey.models.search import Search
 
 ZOOMS = (1, 2, 4)
 """While nothing is confirmed, YOLO looks again at a larger size, for an instrument that is far away."""
@@ -55,16 +55,17 @@ class Predictor:
         short, long = sorted(size_of(image))
         # YOLO gets as many pixels as in training. Given the same longer side, a wide frame would be shrunk too far.
         input_px = round(self._input_px * min(np.sqrt(long / short / self._aspect), 2))
+        search = Search(image, self._refinements)
         # The last look is slow, and what it could find in a small image would be too small to refine.
         for zoom in ZOOMS if long > ZOOMS[-1] * input_px else ZOOMS[:-1]:
-            candidates = find_coarse(self._yolo, image, zoom * input_px, len(self._names), LEAST_CANDIDATE_SCORE)
-            if found := confirm(image, candidates, self._refinements):
-                detections = (
-                    Detection(self._names[class_id], each.presence, each.pixels, each.presence / (1 + each.errors_px))
-                    for class_id, each in found
-                )
-                return sorted(detections, key=lambda each: -each.point_scores.mean())
-        return []
+            search.consider(find_coarse(self._yolo, image, zoom * input_px, len(self._names), LEAST_CANDIDATE_SCORE))
+            if search.sure:
+                break
+        found = (
+            Detection(self._names[class_id], each.presence, each.pixels, each.presence / (1 + each.errors_px))
+            for class_id, each in search.results()
+        )
+        return sorted(found, key=lambda each: -each.point_scores.mean())
 
 
 def _networks(model: ModelFolder, device: Device, threads: int) -> dict[str, Network]:

@@ -30,8 +30,30 @@ OUTLINE_MISFIT_PX = 0.8
 """An outline that is typically further than this from the fitted mesh's is not that mesh's."""
 NOISE_SIGMAS = 1.2
 """A median misfit above this is not noise, which gives 0.7."""
+LEAST_ABSENCE = 0.002
+"""The verdict is not to be believed past this."""
+VAGUENESS_POWER = 4
 SHARED_ERROR = 2.0
 """True error over what independent clues would leave; measured on validation images."""
+
+
+@dataclass(frozen=True, eq=False)
+class Sighting:
+    """The refiner's answers for one place, in an image that is binned by `factor`."""
+
+    image: np.ndarray
+    factor: int
+    readings: list[Reading]
+    vagueness: float
+
+    @property
+    def ends_px(self) -> np.ndarray:
+        return rescaled(self.readings[0].ends_px, self.factor)
+
+    @property
+    def doubt(self) -> float:
+        """On clutter the verdict can be fooled, but the landmarks stay vague."""
+        return (self.readings[0].absent + LEAST_ABSENCE) * self.vagueness**VAGUENESS_POWER
 
 
 @dataclass(frozen=True)
@@ -40,7 +62,6 @@ class Refined:
     """How sure the refiner is that this is the instrument."""
     pixels: np.ndarray
     errors_px: np.ndarray
-    ends_px: np.ndarray
 
 
 class Refinement:
@@ -65,12 +86,15 @@ class Refinement:
             return coarse.box.mean(axis=0) + (view.ends_px - view.ends_px.mean(axis=0)) / share
         return view.ends_px
 
-    def __call__(self, image: np.ndarray, ends_px: np.ndarray) -> Refined | None:
-        """Refine the instrument that lies about between `ends_px`; None if it is not there."""
+    def sight(self, image: np.ndarray, ends_px: np.ndarray) -> Sighting | None:
+        """The landmarks of the instrument that lies about between `ends_px`; None if it is not there."""
         factor = min(max(1, round(length_px(ends_px) / self._shape.frame.length_px)), *size_of(image))
         image = binned(image, factor)
-        if not (readings := self._landmarks(image, rescaled(ends_px, 1 / factor))):
-            return None
+        readings = self._landmarks(image, rescaled(ends_px, 1 / factor))
+        return Sighting(image, factor, readings, self._landmarks.vagueness(readings[0])) if readings else None
+
+    def refine(self, sighting: Sighting) -> Refined:
+        image, factor, readings = sighting.image, sighting.factor, sighting.readings
         fitted, landmarks, matches = self._fitted(image, readings)
         labelling = self._keypoints.labellings[facing_twins(fitted.view.instance, self._keypoints)[0]]
         pixels = fitted.view.project(labelling.points_mm, labelling.parts)
@@ -78,8 +102,7 @@ class Refinement:
         if not matches:
             bends_px, doubts_px = _bends(pixels, fitted.view, landmarks)
             pixels, errors_px = pixels + bends_px, np.hypot(errors_px / DISCOUNT, doubts_px)
-        ends_px = rescaled(fitted.view.ends_px, factor)
-        return Refined(1 - readings[0].absent, rescaled(pixels, factor), errors_px * factor, ends_px)
+        return Refined(1 - readings[0].absent, rescaled(pixels, factor), errors_px * factor)
 
     def _rough_fits(self, reading: Reading, side: int, size: tuple[int, int]) -> list[tuple[Fit, Clues]]:
         landmarks, guesses = self._landmarks.clues(reading, side), self._landmarks.guesses(reading, side, size)

@@ -57,7 +57,7 @@ class Bench:
             if job.folder.is_dir():
                 return
             raise InputError(
-                "the mesh, the weights, the GPU's kind or a program's version differ from when the sweep was planned"
+                "an input file, the GPU's kind or a program's version differs from when the sweep was planned"
             )
         if step.stage != "renders":
             pool.close()

@@ -11,7 +11,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, AliasChoices, BeforeValidator, Field
 
-from surgikey.config import PRESETS, SWEEPS, Settings, load_settings
+from surgikey.config import PATH_SETTINGS, PRESETS, SWEEPS, Settings, load_settings
 from surgikey.errors import InputError, choices_hint
 from surgikey.geometry.description import BUNDLED, load_instrument, locate
 from surgikey.stages.run import checked_detector, checked_nkp
@@ -111,8 +111,7 @@ def _spelt_out(written: SweepFile, path: Path, config: str | Path | None, change
     points: dict[Settings, dict[str, Any]] = {}
     for values in product(*grid.values()):
         chosen = fixed | dict(zip(grid, values, strict=True))
-        if weights := chosen.get("train.weights"):
-            chosen["train.weights"] = folder / Path(str(weights)).expanduser()
+        chosen |= {key: folder / Path(str(chosen[key])).expanduser() for key in PATH_SETTINGS if chosen.get(key)}
         settings = load_settings(base, chosen | changes)
         if settings.train.weights and not settings.train.weights.is_file():
             raise InputError(f"train.weights: {settings.train.weights} does not exist")
