@@ -17,6 +17,9 @@ SETTLED = 0.025
 """A crop is cut again while the instrument's ends are further than this from where it had them, in its lengths."""
 END_FOR_END_DOUBT = 0.03
 MOST_ABSENCE = 0.5
+MOST_ABSENCE_IF_SHARP = 0.9
+"""Another maker's instrument can get a poor verdict, but its landmarks are found."""
+SHARP = 2.5
 CLEAR_SIGMA = 0.007
 """The usual sigma of a well learned, distinctive shape. A refiner that is always vague is only half forgiven."""
 SURE_ABSENCE = 0.995
@@ -57,7 +60,8 @@ class LandmarkFinder:
             if readings[0].end_for_end > END_FOR_END_DOUBT:
                 readings = sorted([*readings, self._read(image, ends_px[::-1])], key=lambda each: -each.sides.sum())
             likeliest = readings[0]
-            absent = likeliest.absent > MOST_ABSENCE
+            sharp = 0 < self.vagueness(likeliest) < SHARP
+            absent = likeliest.absent > (MOST_ABSENCE_IF_SHARP if sharp else MOST_ABSENCE)
             # The first crop may be too far off to judge by, unless there is no doubt.
             if (absent and number) or likeliest.absent > SURE_ABSENCE:
                 return []

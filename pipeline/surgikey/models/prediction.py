@@ -62,8 +62,8 @@ class Predictor:
             if search.sure:
                 break
         found = (
-            Detection(self._names[class_id], each.presence, each.pixels, each.presence / (1 + each.errors_px))
-            for class_id, each in search.results()
+            Detection(self._names[find.class_id], find.score, refined.pixels, find.score / (1 + refined.errors_px))
+            for find, refined in search.results()
         )
         return sorted(found, key=lambda each: -each.point_scores.mean())
 

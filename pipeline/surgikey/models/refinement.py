@@ -30,9 +30,6 @@ OUTLINE_MISFIT_PX = 0.8
 """An outline that is typically further than this from the fitted mesh's is not that mesh's."""
 NOISE_SIGMAS = 1.2
 """A median misfit above this is not noise, which gives 0.7."""
-LEAST_ABSENCE = 0.002
-"""The verdict is not to be believed past this."""
-VAGUENESS_POWER = 4
 SHARED_ERROR = 2.0
 """True error over what independent clues would leave; measured on validation images."""
 
@@ -51,15 +48,16 @@ class Sighting:
         return rescaled(self.readings[0].ends_px, self.factor)
 
     @property
-    def doubt(self) -> float:
-        """On clutter the verdict can be fooled, but the landmarks stay vague."""
-        return (self.readings[0].absent + LEAST_ABSENCE) * self.vagueness**VAGUENESS_POWER
+    def landmarks_px(self) -> np.ndarray:
+        return rescaled(self.readings[0].pixels[self.readings[0].sides.argmax()], self.factor)
+
+    @property
+    def absent(self) -> float:
+        return self.readings[0].absent
 
 
 @dataclass(frozen=True)
 class Refined:
-    presence: float
-    """How sure the refiner is that this is the instrument."""
     pixels: np.ndarray
     errors_px: np.ndarray
 
@@ -102,7 +100,7 @@ class Refinement:
         if not matches:
             bends_px, doubts_px = _bends(pixels, fitted.view, landmarks)
             pixels, errors_px = pixels + bends_px, np.hypot(errors_px / DISCOUNT, doubts_px)
-        return Refined(1 - readings[0].absent, rescaled(pixels, factor), errors_px * factor)
+        return Refined(rescaled(pixels, factor), errors_px * factor)
 
     def _rough_fits(self, reading: Reading, side: int, size: tuple[int, int]) -> list[tuple[Fit, Clues]]:
         landmarks, guesses = self._landmarks.clues(reading, side), self._landmarks.guesses(reading, side, size)

@@ -10,13 +10,17 @@ from surgikey.models.coarse import LEAST_SCORE, Coarse
 from surgikey.models.crops import length_px
 from surgikey.models.refinement import Refined, Refinement, Sighting
 
-SURE_DOUBT = 0.08
-MOST_DOUBT = 0.6
-"""A typical true find has a doubt of 0.002."""
+SURE_DOUBT = 2.6
+MOST_DOUBT = 3.7
+"""A typical true find has a doubt of 1."""
+LEAST_ABSENCE = 0.01
+VERDICT_POWER = 0.05
+YOLO_POWER = 0.2
 SAME_PLACE = 0.15
 """Two places whose ends are this near, in lengths of the instrument, are one."""
-SAME_LINE = 0.07
-"""So are two finds of which one lies along the other, this near its axis."""
+NEAR = 0.06
+MOST_SHARED = 0.55
+"""A find with more of its landmarks near a surer one's is a part of that, such as one half of open scissors."""
 DIAGONAL = 0.9
 """The share of its box's diagonal that an instrument usually spans."""
 
@@ -35,18 +39,35 @@ TRUSTING = Patience(3, LEAST_SCORE, False)
 VERIFYING = Patience(6, 0.08, True)
 
 
+@dataclass(frozen=True)
+class Find:
+    class_id: int
+    sighting: Sighting
+    yolo_score: float
+
+    @property
+    def doubt(self) -> float:
+        """A moving crop seeks out what fools the verdict, but on clutter the landmarks stay vague. 0 if unverified."""
+        odds = (1 + self.sighting.absent / LEAST_ABSENCE) / (1 - self.sighting.absent)
+        return self.sighting.vagueness * odds**VERDICT_POWER / self.yolo_score**YOLO_POWER
+
+    @property
+    def score(self) -> float:
+        return 1 / (1 + (self.doubt / MOST_DOUBT) ** 4) if self.doubt else 1 - self.sighting.absent
+
+
 class Search:
-    """Of one image. Moving a crop seeks out what looks most like the instrument, so an even chance is not enough."""
+    """Of one image."""
 
     def __init__(self, image: np.ndarray, refinements: list[Refinement]) -> None:
         self._image, self._refinements = image, refinements
         self._patience = VERIFYING if refinements[0].verifies else TRUSTING
         self._tried: list[list[np.ndarray]] = [[] for _ in refinements]
-        self._sighted: list[tuple[int, Sighting]] = []
+        self._finds: list[Find] = []
 
     @property
-    def sure(self) -> list[tuple[int, Sighting]]:
-        return [(class_id, each) for class_id, each in self._sighted if each.doubt < SURE_DOUBT]
+    def sure(self) -> list[Find]:
+        return [each for each in self._finds if each.doubt < SURE_DOUBT]
 
     def consider(self, candidates: list[Coarse]) -> None:
         """`candidates` are surest first."""
@@ -57,24 +78,24 @@ class Search:
                 break
             first_guess = self._refinements[candidate.class_id].first_guess(candidate, size_of(self._image))
             for ends_px in _guesses(first_guess, candidate.box, patience):
-                self._try(candidate.class_id, ends_px)
+                self._try(candidate, ends_px)
 
-    def results(self) -> list[tuple[int, Refined]]:
-        """The class and the points of each instrument. A doubtful one counts only while it is all there is."""
-        kept = self.sure or self._sighted[:1]
-        return [(class_id, self._refinements[class_id].refine(each)) for class_id, each in kept]
+    def results(self) -> list[tuple[Find, Refined]]:
+        """Each instrument, with its points. A doubtful one counts only while it is all there is."""
+        return [(each, self._refinements[each.class_id].refine(each.sighting)) for each in self.sure or self._finds[:1]]
 
-    def _try(self, class_id: int, ends_px: np.ndarray) -> None:
-        taken = [each.ends_px for own, each in self.sure if own == class_id]
+    def _try(self, candidate: Coarse, ends_px: np.ndarray) -> None:
+        class_id = candidate.class_id
+        taken = [each.sighting.ends_px for each in self.sure if each.class_id == class_id]
         if any(_same_place(ends_px, other) for other in self._tried[class_id] + taken):
             return
         self._tried[class_id].append(ends_px)
         sighting = self._refinements[class_id].sight(self._image, ends_px)
-        if sighting and sighting.doubt < MOST_DOUBT:
-            rivals, self._sighted = sorted([*self._sighted, (class_id, sighting)], key=lambda each: each[1].doubt), []
+        if sighting and (find := Find(class_id, sighting, candidate.score)).doubt < MOST_DOUBT:
+            rivals, self._finds = sorted([*self._finds, find], key=lambda each: each.doubt), []
             for rival in rivals:
-                if not any(_same_find(rival[1].ends_px, each.ends_px) for _, each in self._sighted):
-                    self._sighted.append(rival)
+                if not any(_same_find(rival.sighting, each.sighting) for each in self._finds):
+                    self._finds.append(rival)
 
 
 def _guesses(ends_px: np.ndarray, box: np.ndarray, patience: Patience) -> Iterator[np.ndarray]:
@@ -89,7 +110,6 @@ def _same_place(ends_px: np.ndarray, other_px: np.ndarray) -> bool:
     return bool(gap_px <= SAME_PLACE * length_px(other_px))
 
 
-def _same_find(ends_px: np.ndarray, other_px: np.ndarray) -> bool:
-    shorter, longer = (each @ [1, 1j] for each in sorted((ends_px, other_px), key=length_px))
-    places = (shorter - longer[0]) / (longer[1] - longer[0])
-    return bool(np.abs(places.imag).max() < SAME_LINE and 0 < places.real.mean() < 1)
+def _same_find(sighting: Sighting, surer: Sighting) -> bool:
+    gaps_px = np.linalg.norm(sighting.landmarks_px[:, None] - surer.landmarks_px, axis=2).min(axis=1)
+    return bool(np.mean(gaps_px < NEAR * length_px(surer.ends_px)) > MOST_SHARED)

@@ -17,7 +17,10 @@ VERSION = 3
 USUAL_BYTES = 23_000_000
 PAPER_EPOCHS = 100
 PRECISE_IMAGES = {"fixed": 24_000, "varied": 64_000}
-"""How many images YOLO needs to be shown, whatever the dataset's size, to come close enough for the refiner."""
+"""How many images YOLO needs to be shown, whatever the dataset's size, to come close enough for the refiner.
+
+That is for one class. Several share much of what is learned, so the need grows with the root of their number.
+"""
 PRECISE_SHORT_SIDE_PX = {"fixed": 160, "varied": 224}
 
 
@@ -44,7 +47,8 @@ def train(run: Run) -> Step:
             for path in (path for each in refined for path in each.folder.iterdir()):
                 share(path, folder / path.name)
             trainer = Trainer.on(run.device, folder, seed, run.progress)
-            train_yolo(dataset, run.brief, keypoints, settings, input_px, shown, trainer)
+            effort = 1 if settings.epochs else len(keypoints) ** 0.5
+            train_yolo(dataset, run.brief, keypoints, settings, input_px, round(effort * shown), trainer)
         write_keypoints(folder / FILE_NAME, list(zip(run.instruments, keypoints, strict=True)))
         for name in (class_file(PLY_NAME, class_id) for class_id in range(len(keypoints))):
             share(dataset / name, folder / name)
