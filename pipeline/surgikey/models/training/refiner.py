@@ -23,6 +23,8 @@ RATE = 0.006
 SKETCHED = 0.68
 RIVALS = 0.24
 """The share of the sketched crops that hold something else, and twice that of the rendered ones."""
+SHAFTS = 0.14
+"""A slender instrument gets this share more of other tools."""
 MOST_CALIBRATED = 500
 VERDICT_GAIN = 4
 """In varied scenes, whose landmark errors are so much larger that they would drown the verdict."""
@@ -104,17 +106,20 @@ def _varied(
     lessons: Lessons, train: Examples, sights: list[tuple[np.ndarray, Sight]], instrument: Instrument, collage: Collage
 ) -> Callable[[np.random.Generator], Lesson]:
     """Draws from renders and sketches, of the instrument and of everything else."""
-    others = (each for each in train.sightings() if each[2].instrument is not instrument)
-    rivals = [(image, camera.project(instance.ends_mm())) for image, camera, instance in others]
+    foreign = (each for each in train.sightings() if each[2].instrument is not instrument)
+    rivals = [(image, camera.project(instance.ends_mm())) for image, camera, instance in foreign]
     taken = [[truth.camera.project(each.ends_mm()) for each in truth.of(instrument)] for truth in train.truths]
     stocks = {stock[0].instance.instrument: stock for stock in collage.instruments}
     own = [(sketch, Sight.of(sketch, sketch.instance, lessons.shape)) for sketch in stocks.pop(instrument)]
+    others = [collage.tools, *stocks.values()]
 
     def lesson(rng: np.random.Generator) -> Lesson:
         if rng.random() < SKETCHED:
+            if lessons.slender and rng.random() < SHAFTS:
+                return lessons.sketched_rival(collage, any_of(any_of(others, rng), rng), rng)
             if rng.random() > RIVALS:
                 return lessons.sketched(collage, *any_of(own, rng), rng)
-            stock = any_of([collage.tools, *stocks.values()], rng)
+            stock = any_of(others, rng)
             return lessons.sketched_rival(collage, any_of(stock, rng) if rng.random() < 0.5 else None, rng)
         if rng.random() > RIVALS / 2:
             return lessons.rendered(*any_of(sights, rng), rng)

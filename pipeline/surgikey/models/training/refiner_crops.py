@@ -17,6 +17,10 @@ from surgikey.models.training.sketches import Sketch
 SIDE_OVERLAP_DEG = 15
 ON_EDGE = 0.35
 """The share of sketches that lie along a rim or rib."""
+SLENDER = 3
+"""An instrument whose crop is this many times longer than wide resembles the shaft or the blades of other tools."""
+PART = (0.5, 0.9)
+"""How much of such a tool's length a crop may settle on."""
 
 
 class Mix(NamedTuple):
@@ -59,6 +63,10 @@ class Lessons:
     shape: Shape
     sides: int
     mix: Mix
+
+    @property
+    def slender(self) -> bool:
+        return self.shape.frame.width > SLENDER * self.shape.frame.height
 
     def draw(self, sight: Sight, rng: np.random.Generator, others: bool) -> tuple[np.ndarray, int, np.ndarray]:
         """A crop's placement, the right verdict on it, and the landmarks' pixels in it."""
@@ -128,6 +136,9 @@ class Lessons:
         return _moved(ends_px, rng.normal(0, self.mix.misplaced, (2, 2)) * (0.1 + 0.9 * rng.random() ** 2))
 
     def _either_way(self, ends_px: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        if self.slender and rng.random() < 0.7:
+            left_out, at_tip = 1 - rng.uniform(*PART), rng.random() ** 3
+            ends_px = _moved(ends_px, left_out * np.array([[1 - at_tip, 0], [-at_tip, 0]]))
         return self.shape.frame.placed(self._misplaced(ends_px, rng)[:: rng.choice([-1, 1])])
 
     def _nothing(self, crop: np.ndarray) -> Lesson:
