@@ -1,4 +1,4 @@
-"""Keypoint error and training time on the full-size test split. Takes about two hours on two cores."""
+"""Keypoint error and training time on the fixed scene's full-size test split. Takes about two hours on two cores."""
 
 import argparse
 import time
@@ -19,7 +19,6 @@ RUNS = {
     "retractor": ("retractor", 15, {}),
     "artery_clamp": ("artery_clamp", 15, {}),
     "towel_clamp": ("towel_clamp", 15, {}),
-    "varied": ("scissors", 15, {"scene.kind": "varied"}),
     "n7": ("scissors", 7, {}),
     "n40": ("scissors", 40, {}),
     "paper": ("scissors", 15, PAPER | {"train.epochs": 4}),
