@@ -14,7 +14,7 @@ from surgikey.models.refinement import Refinement
 from surgikey.models.search import Search
 
 ZOOMS = (1, 2, 4)
-"""While nothing is confirmed, YOLO looks again at a larger size, for an instrument that is far away."""
+"""While no find is sure, YOLO looks again at a larger size, for an instrument that is far away."""
 # The networks are so small that more threads than this only wait for each other.
 MOST_THREADS = 4
 
