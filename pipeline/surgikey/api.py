@@ -40,6 +40,7 @@ from surgikey.stages.run import (
     checked_nkp,
     named_count,
 )
+from surgikey.stages.sequences import sequences
 from surgikey.store import Store
 
 SILENT = Progress()
@@ -87,6 +88,8 @@ def dataset(
     with _start((instrument, *more), "datasets", **options) as run:
         labelled = outcomes.dataset_result(run)
         converted: dict[str, Any] = {name: run.store.make(conversion(run, name)) for name in formats}
+        if run.settings.dataset.sequences:
+            converted["sequences"] = run.store.make(sequences(run))
         return ConvertedDataset(**vars(labelled) | converted)
 
 

@@ -64,8 +64,21 @@ class DatasetSettings(Record):
     """Validation images, which pick the checkpoint."""
     test: ImageCount = 100
     """Test images, which only `evaluate` sees."""
+    stereo: bool = False
+    """Render each scene with two calibrated cameras. The counts are then of pairs."""
+    sequences: int = Field(default=0, ge=0, le=1000)
+    """Short sequences of a moving instrument, which `dataset` renders as well. Nothing is trained on them."""
+    frames: int = Field(default=90, ge=2, le=10_000)
+    """In each sequence, at 30 a second."""
     symmetry: Literal["canonical", "ignore"] = "canonical"
     """`canonical`: label the keypoints or their twins, whichever face the camera. `ignore`: always the keypoints."""
+
+    @property
+    def cameras(self) -> int:
+        return 2 if self.stereo else 1
+
+    def images(self, *splits: str) -> int:
+        return self.cameras * sum(getattr(self, split) for split in splits)
 
 
 class SceneSettings(Record):
@@ -82,6 +95,8 @@ class CameraSettings(Record):
     """Your camera's `[fx, fy, cx, cy]` in pixels at `dataset.size`. Unset, each varied scene draws a lens."""
     distance_mm: Annotated[tuple[Positive, Positive], BeforeValidator(_pair), AfterValidator(_rising)] | None = None
     """From the camera to the instruments: one number, or `[nearest, farthest]`. Unset, it suits their length."""
+    baseline_mm: Positive | None = None
+    """Between the cameras of a stereo pair. Unset, it is a fifth of the working distance."""
 
 
 class RenderSettings(Record):

@@ -41,6 +41,7 @@ class DatasetResult(KeypointsResult):
 class ConvertedDataset(DatasetResult):
     coco: Path | None = None
     bop: Path | None = None
+    sequences: Path | None = None
 
 
 @dataclass(frozen=True)

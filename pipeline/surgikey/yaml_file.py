@@ -30,7 +30,7 @@ class _Loader(yaml.SafeLoader):
         return super().construct_mapping(node, deep)
 
 
-# No setting is a switch, and as booleans "yes" would pass for 1 and a part called "No" would lose its name.
+# As booleans "yes" would pass for 1 and a part called "No" would lose its name. Pydantic reads a switch from text.
 _Loader.add_constructor("tag:yaml.org,2002:bool", lambda _, node: node.value)
 # YAML 1.1 reads 0100 as octal; as text it reaches pydantic, which reads it as a hundred.
 _Loader.add_constructor("tag:yaml.org,2002:int", lambda _, node: node.value)

@@ -10,6 +10,7 @@ import numpy as np
 from surgikey.geometry.camera import Camera
 from surgikey.geometry.instance import Instance
 from surgikey.geometry.instrument import Instrument
+from surgikey.geometry.rig import SIDES
 
 
 @dataclass(frozen=True)
@@ -27,8 +28,10 @@ class Truth:
         return [each for each in self.instances if each.instrument is instrument]
 
 
-def image_path(split: str, index: int) -> str:
-    return f"images/{split}/{index:06d}.png"
+def image_path(split: str, index: int, cameras: int = 1) -> str:
+    """A pair's two images have consecutive indices."""
+    number, camera = divmod(index, cameras)
+    return f"images/{split}/{number:06d}{f'_{SIDES[camera]}' if cameras > 1 else ''}.png"
 
 
 def mask_path(image: str) -> str:

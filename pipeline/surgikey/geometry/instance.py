@@ -16,6 +16,11 @@ class Instance:
     t_mm: np.ndarray
     hinge_deg: float = 0.0
 
+    def moved(self, transform: np.ndarray) -> "Instance":
+        """In the frame to which `transform` (4, 4) leads, such as another camera's."""
+        R = transform[:3, :3]
+        return Instance(self.instrument, R @ self.R, R @ self.t_mm + transform[:3, 3], self.hinge_deg)
+
     def part_poses(self) -> np.ndarray:
         """Each part's model-to-camera transform, (parts, 4, 4)."""
         pose = np.eye(4)

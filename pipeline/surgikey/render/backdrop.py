@@ -36,9 +36,18 @@ def paint_backdrop(scene: Scene) -> Backdrop:
     canvas = Canvas(scene, np.random.default_rng(ground.seed))
     if ground.kind == "flat":
         return Backdrop(ground.colour, canvas.weave()[..., None])
+    if scene.left:
+        return _seen_again(paint_backdrop(scene.left), Canvas(scene.left, canvas.rng), canvas)
     albedo = np.maximum(PAINTERS[ground.kind](canvas), 0)
     red, green, blue = np.clip(cv2.mean(albedo)[:3], *MEAN_ALBEDO).tolist()
     return Backdrop((red, green, blue), cv2.transform(albedo, np.diag([1 / red, 1 / green, 1 / blue])))
+
+
+def _seen_again(backdrop: Backdrop, painted: Canvas, canvas: Canvas) -> Backdrop:
+    """The same ground from another camera. Past the edge of the painting, it goes on as its mirror image."""
+    to_painted, flags = np.linalg.solve(painted.to_ground, canvas.to_ground), cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
+    detail = cv2.warpPerspective(backdrop.detail, to_painted, canvas.size, None, flags, cv2.BORDER_REFLECT)
+    return Backdrop(backdrop.colour, np.maximum(detail, 0))
 
 
 def _cloth(canvas: Canvas, shades: np.ndarray | float = 1.0) -> np.ndarray:

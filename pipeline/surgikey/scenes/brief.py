@@ -1,8 +1,8 @@
 """What a dataset's scenes are to show: the instruments, the camera and the user's own pictures."""
 
 import zlib
-from dataclasses import dataclass, field
-from functools import lru_cache
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +11,7 @@ from surgikey.config import CameraSettings, SceneKind, Settings
 from surgikey.errors import InputError
 from surgikey.geometry.camera import Camera
 from surgikey.geometry.instrument import Instrument
+from surgikey.geometry.rig import Rig
 from surgikey.media import HDRI_SUFFIXES, IMAGE_SUFFIXES, check_image, list_images, read_hdri
 from surgikey.store import file_hash
 
@@ -21,6 +22,12 @@ LONGEST = 2.0
 NEAREST = 0.6
 """In lengths of the instrument. Any nearer, and a raised end would reach the camera."""
 WIDEST_DEG = 150
+FIELD_DEG = 35
+USUAL_SPAN = 0.6
+"""An instrument's length at the working distance, as a share of the image's shorter side."""
+BASELINE = 0.2
+LONGEST_BASELINE = 0.5
+"""In working distances."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +39,7 @@ class Brief:
     camera: CameraSettings = field(default_factory=CameraSettings)
     backgrounds: tuple[Path, ...] = ()
     hdris: tuple[Path, ...] = ()
+    stereo: bool = False
 
     @classmethod
     def of(cls, instruments: tuple[Instrument, ...], settings: Settings) -> "Brief":
@@ -41,7 +49,37 @@ class Brief:
         pictures = _listed(scene.backgrounds, IMAGE_SUFFIXES), _listed(scene.hdris, HDRI_SUFFIXES)
         brief = cls(instruments, scene.kind, settings.dataset.size, settings.seed, settings.camera, *pictures)
         brief._check_camera()
+        if settings.dataset.stereo:
+            return replace(brief, stereo=True).with_one_lens()
+        if settings.camera.baseline_mm:
+            raise InputError("camera.baseline_mm needs dataset.stereo=true")
         return brief
+
+    def with_one_lens(self) -> "Brief":
+        """Every scene then has the cameras of `rig`, so that one calibration serves all."""
+        K, baseline_mm = self._usual_view[0].K, self.camera.baseline_mm
+        if baseline_mm and not 0.002 < baseline_mm / self.working_distance_mm <= LONGEST_BASELINE:
+            raise InputError(
+                f"camera.baseline_mm: {baseline_mm:g} mm does not suit a working distance of "
+                f"{self.working_distance_mm:.0f} mm; it may be up to half of that. Is it in millimetres?"
+            )
+        intrinsics = tuple(K[[0, 1, 0, 1], [0, 1, 2, 2]].tolist())
+        return replace(self, camera=self.camera.model_copy(update={"intrinsics": intrinsics}))
+
+    @cached_property
+    def _usual_view(self) -> tuple[Camera, float]:
+        return self.view(max(self.instruments, key=lambda each: each.length_mm), FIELD_DEG, USUAL_SPAN, 0.5)
+
+    @property
+    def working_distance_mm(self) -> float:
+        return self._usual_view[1]
+
+    @cached_property
+    def rig(self) -> Rig:
+        camera, distance_mm = self._usual_view
+        if not self.stereo:
+            return Rig.alone(camera)
+        return Rig.converging(camera, self.camera.baseline_mm or BASELINE * distance_mm, distance_mm)
 
     @property
     def unit_mm(self) -> float:
@@ -52,8 +90,8 @@ class Brief:
         """All that decides the scenes, but for the instruments."""
         files = {"backgrounds": self.backgrounds, "hdris": self.hdris}
         hashes = {key: [_checked_hash(path, path.stat().st_mtime_ns) for path in each] for key, each in files.items()}
-        given = {key: value for key, value in (self.camera.model_dump() | hashes).items() if value}
-        return {"kind": self.kind, "size": self.size, "seed": self.seed} | given
+        optional = self.camera.model_dump() | hashes | {"stereo": self.stereo}
+        return {"kind": self.kind, "size": self.size, "seed": self.seed} | {k: v for k, v in optional.items() if v}
 
     def generator(self, stream: str, index: int) -> np.random.Generator:
         """Each scene has its own, so it is the same whatever else is drawn, and in any order."""

@@ -6,7 +6,7 @@ from scipy.spatial.transform import Rotation
 from surgikey.geometry.camera import Camera
 from surgikey.geometry.instance import Instance
 from surgikey.geometry.instrument import Instrument
-from surgikey.scenes.brief import Brief
+from surgikey.scenes.brief import FIELD_DEG, Brief
 from surgikey.scenes.look import FIXED_LOOK, Look, sample_look
 from surgikey.scenes.poses import MAX_TILT_DEG, TOWARD_CAMERA, any_roll_deg, any_tilt_deg, ground_frame, lying
 from surgikey.scenes.scene import Scene
@@ -14,9 +14,10 @@ from surgikey.scenes.staging import varied_scene
 
 SPAN = (0.5, 0.75)
 """The instrument's length, were it square on to the camera, as a share of the image's shorter side."""
-FIELD_DEG = 35
 GOLDEN_ANGLE_DEG = 180 * (3 - 5**0.5)
 EMPTY_EVERY = 12
+INWARD = (1, 0.75, 0.5, 0.25, 0)
+"""The steps by which an instrument moves to the middle until the right camera sees all of it too."""
 
 
 def dataset_scene(brief: Brief, split: str, index: int) -> Scene:
@@ -31,7 +32,10 @@ def dataset_scene(brief: Brief, split: str, index: int) -> Scene:
     span = float(np.interp(0.5 if brief.camera.distance_mm else along, (0, 1), SPAN))
     camera, depth_mm = brief.view(instrument, FIELD_DEG, span, along)
     place = rng.uniform(-1, 1, 2)
-    instance = _framed(instrument, plane, roll_deg, camera, depth_mm, place, not brief.camera.distance_mm)
+    for share in INWARD:
+        instance = _framed(instrument, plane, roll_deg, camera, depth_mm, share * place, not brief.camera.distance_mm)
+        if not brief.stereo or camera.contains(camera.project(instance.moved(brief.rig.mounts[1]).hull_mm())).all():
+            break
     return _on_ground(camera, instance, FIXED_LOOK, plane, rng)
 
 

@@ -108,7 +108,7 @@ def varied_scene(brief: Brief, leader: Instrument | None, rng: np.random.Generat
         instances = tuple(body for body, material in pile.bodies if not material)
         props = tuple(Prop(body, material) for body, material in pile.bodies if material)
         scene = Scene(pile.camera, instances, look, pile.ground_to_camera, int(rng.integers(2**31)), props)
-        if _is_fair(scene):
+        if all(map(_is_fair, scene.seen_by(brief.rig))):
             break
     return scene
 

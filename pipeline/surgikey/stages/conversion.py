@@ -30,7 +30,7 @@ def conversion(run: Run, name: str) -> Step:
 
     def build(folder: Path) -> None:
         share(source.folder / FILE_NAME, folder / FILE_NAME)
-        count = sum(getattr(run.settings.dataset, split) for split in SPLITS)
+        count = run.settings.dataset.images(*SPLITS)
         with run.progress.task(f"Writing {name.upper()}", count) as advance:
             WRITERS[name](source.folder, folder, run.instruments, read_keypoints(folder / FILE_NAME), advance)
 

@@ -9,6 +9,7 @@ from surgikey.dataset.mesh_ply import PLY_NAME, class_file, write_ply
 from surgikey.dataset.truth import mask_path, read_truth, write_truth
 from surgikey.keypoints.keypoint_set import FILE_NAME, read_keypoints, write_keypoints
 from surgikey.media import read_image, write_image
+from surgikey.pose.calibration_file import CALIBRATION, write_calibration
 from surgikey.stages import keypoints as keypoints_stage
 from surgikey.stages.renders import split_renders
 from surgikey.stages.run import Run
@@ -22,7 +23,7 @@ def dataset(run: Run) -> Step:
     chosen = [keypoints_stage.keypoints(each) for each in run.alone]
     renders = {split: split_renders(run, split) for split in SPLITS}
     symmetry = run.settings.dataset.symmetry
-    count = sum(getattr(run.settings.dataset, split) for split in SPLITS)
+    count = run.settings.dataset.images(*SPLITS)
 
     def build(folder: Path) -> None:
         classes, keypoints = run.instruments, [read_keypoints(each.folder / FILE_NAME)[0] for each in chosen]
@@ -30,6 +31,8 @@ def dataset(run: Run) -> Step:
         for class_id, instrument in enumerate(classes):
             write_ply(folder / class_file(PLY_NAME, class_id), instrument)
         yolo.write_data_yaml(folder, keypoints)
+        if run.brief.stereo:
+            write_calibration(folder / CALIBRATION, run.brief.rig)
         with run.progress.task("Labelling", count) as advance:
             for split, source in renders.items():
                 truths = read_truth(source.folder, split, classes)

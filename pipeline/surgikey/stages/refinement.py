@@ -27,4 +27,4 @@ def refinement(run: Run, class_id: int, shown: int) -> Step:
 
     inputs, sizes = splits | {"version": VERSION, "shown": shown, "class": class_id}, run.settings.dataset
     step = run.store.step("refinements", run.instruments[class_id].name, inputs, build, USUAL_BYTES)
-    return replace(step, scratch_bytes=3 * prod(sizes.size) * (sizes.train + sizes.val))
+    return replace(step, scratch_bytes=3 * prod(sizes.size) * sizes.images(*splits))

@@ -11,6 +11,7 @@ from surgikey.geometry.visibility import visible_share
 from surgikey.media import write_image
 from surgikey.render.frame import render_frame
 from surgikey.render.worker_process import Worker
+from surgikey.scenes.brief import Brief
 from surgikey.scenes.sampling import dataset_scene, feature_scene
 from surgikey.scenes.scene import Scene
 from surgikey.stages.run import Run
@@ -31,12 +32,21 @@ def feature_views(run: Run) -> Step:
     features = run.settings.features
     recipe = {"poses": features.poses, "size": features.size, "seed": run.settings.seed}
     scene_of = partial(feature_scene, run.instrument, features.poses, features.size, run.settings.seed)
-    return _renders(run, FEATURES, features.poses * features.scenes, recipe, scene_of)
+    return renders(run, FEATURES, features.poses * features.scenes, recipe, scene_of, partial(image_path, FEATURES))
 
 
 def split_renders(run: Run, split: str) -> Step:
-    recipe = run.brief.fingerprint() | ({"staging": VARIED_VERSION} if run.brief.kind == "varied" else {})
-    return _renders(run, split, getattr(run.settings.dataset, split), recipe, partial(dataset_scene, run.brief, split))
+    cameras = run.settings.dataset.cameras
+
+    def scene_of(index: int) -> Scene:
+        return dataset_scene(run.brief, split, index // cameras).seen_by(run.brief.rig)[index % cameras]
+
+    path_of = partial(image_path, split, cameras=cameras)
+    return renders(run, split, run.settings.dataset.images(split), scene_recipe(run.brief), scene_of, path_of)
+
+
+def scene_recipe(brief: Brief) -> dict[str, object]:
+    return brief.fingerprint() | ({"staging": VARIED_VERSION} if brief.kind == "varied" else {})
 
 
 def _truth(image: str, scene: Scene) -> Truth:
@@ -44,24 +54,26 @@ def _truth(image: str, scene: Scene) -> Truth:
     return Truth(image, scene.camera, scene.instances, (0,) * len(visible), visible)
 
 
-def _renders(run: Run, split: str, count: int, recipe: dict, scene_of: Callable[[int], Scene]) -> Step:
+def renders(
+    run: Run, split: str, count: int, recipe: dict, scene_of: Callable[[int], Scene], path_of: Callable[[int], str]
+) -> Step:
     samples, backend = run.settings.render.samples, run.pool.backend
 
     def render_missing(indices: range, folder: Path) -> None:
         def render(worker: Worker, index: int) -> None:
-            frame, image = render_frame(worker, scene_of(index), samples, backend.on_gpu), image_path(split, index)
+            frame, image = render_frame(worker, scene_of(index), samples, backend.on_gpu), path_of(index)
             # The image comes last, since a resumed run takes it to mean that both are there.
             write_image(folder / mask_path(image), frame.mask)
             write_image(folder / image, frame.image)
             advance()
 
-        if missing := [index for index in indices if not (folder / image_path(split, index)).exists()]:
+        if missing := [index for index in indices if not (folder / path_of(index)).exists()]:
             with run.progress.task(f"Rendering {split}", len(indices), done=len(indices) - len(missing)) as advance:
                 run.pool.run(render, missing)
 
     def build(folder: Path) -> None:
         render_missing(range(count), folder)
-        write_truth(folder, split, (_truth(image_path(split, n), scene_of(n)) for n in range(count)), run.instruments)
+        write_truth(folder, split, (_truth(path_of(n), scene_of(n)) for n in range(count)), run.instruments)
 
     inputs = recipe | {
         "version": VERSION,

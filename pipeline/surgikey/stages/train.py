@@ -26,7 +26,7 @@ PRECISE_SHORT_SIDE_PX = {"fixed": 160, "varied": 224}
 
 def train(run: Run) -> Step:
     settings, seed, input_px = run.settings.train, run.settings.seed, input_size(run.settings)
-    shown = settings.epochs * run.settings.dataset.train if settings.epochs else PRECISE_IMAGES[run.brief.kind]
+    shown = (settings.epochs or 0) * run.settings.dataset.images("train") or PRECISE_IMAGES[run.brief.kind]
     labelled, refined = dataset_stage.dataset(run), [refinement(run, n, shown) for n in range(len(run.instruments))]
     dataset = labelled.folder
 

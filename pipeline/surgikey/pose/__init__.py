@@ -1,0 +1,1 @@
+"""Calibration, and 3D pose from one or two cameras."""
