@@ -12,6 +12,8 @@ from surgikey.geometry.description import load_instrument, locate
 from surgikey.geometry.symmetry import find_symmetry
 from surgikey.models.folder import ModelFolder, read_model_folder
 from surgikey.models.prediction import Predictor
+from surgikey.pose.calibration_file import read_calibration
+from surgikey.pose.tracker import PoseTracker
 from surgikey.progress import Progress
 from surgikey.render.backend import KERNELS_NOTE, choose_backend
 from surgikey.render.pool import Pool
@@ -44,6 +46,7 @@ from surgikey.stages.sequences import sequences
 from surgikey.store import Store
 
 SILENT = Progress()
+Files = str | Path | Sequence[str | Path]
 
 
 class Options(TypedDict, total=False):
@@ -66,11 +69,11 @@ def inspect(
     """Say how an instrument is read."""
     found = load_instrument(instrument, load_settings(config, set).units)
     hinge = found.hinge.to_json() if found.hinge else None
-    tip_mm = None if found.tip_mm is None else found.tip_mm.tolist()
+    tip = found.pointer_mm.tolist(), found.tip_mm is None
     symmetry = find_symmetry(found)
     turns = symmetry.kind, [axis.direction.round(6).tolist() for axis in symmetry.axes], symmetry.asymmetry_mm
     return Inspection(
-        found.name, found.length_mm, found.units, len(found.faces), *turns, hinge, found.hinge_proposed, tip_mm
+        found.name, found.length_mm, found.units, len(found.faces), *turns, hinge, found.hinge_proposed, *tip
     )
 
 
@@ -135,14 +138,45 @@ def predict(
     *,
     csv: str | Path | None = None,
     draw: str | Path | None = None,
+    sequence: bool = False,
     device: str | int = "auto",
     progress: Progress = SILENT,
 ) -> Prediction:
     """Find keypoints in an image, a folder of images or a video. `draw` is a file or folder for pictures of them."""
     from surgikey.stages.predict import predict
 
-    csv, draw = (None if path is None else Path(path).expanduser() for path in (csv, draw))
-    return predict(_model(model), Path(source).expanduser(), csv, draw, Device.parse(device), progress)
+    outputs = _optional(csv), _optional(draw)
+    return predict(_model(model), Path(source).expanduser(), *outputs, sequence, Device.parse(device), progress)
+
+
+def pose(
+    model: str | Path,
+    left: str | Path,
+    right: str | Path | None = None,
+    *,
+    calibration: Files,
+    csv: str | Path | None = None,
+    draw: str | Path | None = None,
+    sequence: bool = False,
+    smooth: bool = False,
+    device: str | int = "auto",
+    progress: Progress = SILENT,
+) -> Prediction:
+    """Find 3D poses in one calibrated camera's images, folder or video, or in a pair's."""
+    from surgikey.stages.pose import pose
+
+    inputs, outputs = (_paths([left, right] if right else left), _paths(calibration)), (_optional(csv), _optional(draw))
+    return pose(_model(model), *inputs, *outputs, sequence, smooth, Device.parse(device), progress)
+
+
+def load_pose(
+    model: str | Path, calibration: Files, *, sequence: bool = True, smooth: bool = False, device: str | int = "auto"
+) -> PoseTracker:
+    """A model to call on each frame of a live camera or pair. Without `sequence`, the frames are unrelated."""
+    if smooth and not sequence:
+        raise InputError("smooth needs a sequence")
+    folder, cameras = _model(model), read_calibration(_paths(calibration))
+    return PoseTracker(folder, Predictor(folder, Device.parse(device)), cameras, sequence, smooth)
 
 
 def load(model: str | Path, *, device: str | int = "auto", refine: bool = True) -> Predictor:
@@ -159,6 +193,14 @@ def export(model: str | Path, *, format: str = "onnx", out: str | Path = "runs",
 
 def _model(path: str | Path) -> ModelFolder:
     return read_model_folder(Path(path).expanduser())
+
+
+def _paths(files: Files) -> list[Path]:
+    return [Path(each).expanduser() for each in ([files] if isinstance(files, str | Path) else files)]
+
+
+def _optional(path: str | Path | None) -> Path | None:
+    return None if path is None else Path(path).expanduser()
 
 
 def _store(out: str | Path, progress: Progress) -> Store:

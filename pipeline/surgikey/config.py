@@ -23,7 +23,7 @@ UNIT_SPELLINGS = {
 }
 
 
-def _unit_symbol(value: object) -> str:
+def unit_symbol(value: object) -> str:
     word = str(value).strip().lower()
     return next((symbol for symbol, names in UNIT_SPELLINGS.items() if word.removesuffix("s") in names), word)
 
@@ -39,7 +39,8 @@ def _rising(pair: tuple[float, float]) -> tuple[float, float]:
 Finite = Annotated[float, Field(allow_inf_nan=False)]
 Positive = Annotated[Finite, Field(gt=0)]
 UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
-Units = Annotated[Literal["mm", "cm", "m", "in"], BeforeValidator(_unit_symbol)]
+MM_PER_UNIT = {"mm": 1.0, "cm": 10.0, "m": 1000.0, "in": 25.4}
+Units = Annotated[Literal["mm", "cm", "m", "in"], BeforeValidator(unit_symbol)]
 Side = Annotated[int, Field(ge=32, le=4096)]
 Size = Annotated[tuple[Side, Side], BeforeValidator(_pair)]
 ImageCount = Annotated[int, Field(ge=1, le=1_000_000)]

@@ -74,9 +74,14 @@ def rescaled(pixels: np.ndarray, factor: float | np.ndarray) -> np.ndarray:
 def without_bars(image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The picture between a video's black bars, and its corner (x, y). A black background is no bar, and stays."""
 
+    def lit_shares(lines: np.ndarray) -> np.ndarray:
+        blue, green, red = lines[:, np.linspace(0, lines.shape[1] - 1, BAR_PROBES).astype(int)].T > BLACK
+        return (blue | green | red).mean(axis=0)
+
     def span(lines: np.ndarray) -> slice:
-        probes = lines[:, np.linspace(0, lines.shape[1] - 1, BAR_PROBES).astype(int)]
-        lit = (probes.max(axis=2) > BLACK).mean(axis=1)
+        if lit_shares(lines[[0, -1]]).min() > 0.5:
+            return slice(0, None)
+        lit = lit_shares(lines)
         some, most = np.flatnonzero(lit), np.flatnonzero(lit > 0.5)
         if len(most) < len(lines) / 4:
             return slice(0, None)

@@ -21,7 +21,9 @@ class Inspection:
     hinge: dict[str, list[float]] | None
     hinge_proposed: bool
     """Whether the hinge was found in the mesh, and not described."""
-    tip_mm: list[float] | None
+    tip_mm: list[float]
+    tip_proposed: bool
+    """Whether the tip was taken from the mesh, and not described."""
 
 
 @dataclass(frozen=True)
@@ -71,6 +73,20 @@ class Evaluation(TrainResult):
     epe_by_hidden: dict[str, dict[str, float]]
     """By the share that is covered or outside the frame: `instances`, `detected`, `mean_px`, `median_px`."""
     epe_by_instrument: dict[str, dict[str, float]]
+    tip_error_mm: float | None
+    """The median over the poses given, from all the dataset's cameras; None without a pose."""
+    tip_error_p95_mm: float | None
+    rotation_error_deg: float | None
+    """Up to symmetry."""
+    rotation_error_p95_deg: float | None
+    hinge_error_deg: float | None
+    hinge_error_p95_deg: float | None
+    posed: float | None
+    """The share with a right pose, of the instruments that are at least 70% visible in each camera."""
+    wrong_poses: float
+    """The share of the poses given that are off by 5% of the length or 10 degrees, or are of nothing."""
+    pose_by_cameras: dict[str, dict[str, float | None]]
+    """The same figures for `one` camera and, in a stereo dataset, for `two`."""
     errors: Path
     report: Path
 
@@ -139,6 +155,8 @@ class Prediction:
     """Images, or frames of the video."""
     instances: int
     drawn: Path | None
+    fps: float
+    """With reading and writing, but not the loading of the model."""
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,10 @@ from surgikey.store import writing
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
+class Precise(float):
+    """A number that needs more than the usual four decimals."""
+
+
 def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Stream rows into `path`. An older file of that name stays until the new one is whole."""
     if path.is_dir():
@@ -23,7 +27,7 @@ def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]
 
 def _cell(value: object) -> object:
     if isinstance(value, float):
-        return f"{value:.4f}"
+        return f"{value:.{8 if isinstance(value, Precise) else 4}f}"
     if isinstance(value, Path | str) and str(value).startswith(FORMULA_STARTS):
         return f"./{value}" if isinstance(value, Path) else f"'{value}"
     return value

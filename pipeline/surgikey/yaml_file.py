@@ -51,11 +51,15 @@ def parse_yaml(text: str | bytes, source: str) -> Any:
         raise InputError(f"{source} is not YAML in UTF-8: {error}") from error
 
 
+def read_small(path: Path) -> bytes:
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError(f"{path} is larger than {MAX_BYTES:,} bytes, the limit for such a file")
+    return path.read_bytes()
+
+
 def read_mapping(path: Path) -> dict[str, Any]:
     """The keys and values of a YAML file; none for an empty one."""
-    if path.stat().st_size > MAX_BYTES:
-        raise InputError(f"{path} is larger than {MAX_BYTES:,} bytes, the limit for a YAML file")
-    data = parse_yaml(path.read_bytes(), str(path))
+    data = parse_yaml(read_small(path), str(path))
     if not isinstance(data, dict | None):
         raise InputError(f"{path} must hold lines of the form 'key: value'")
     return data or {}

@@ -30,7 +30,7 @@ def landmarks(scissors):
 
 @pytest.fixture(scope="module")
 def table(scissors, landmarks):
-    return ViewTable(scissors, *landmarks, LENS)
+    return ViewTable(scissors, *landmarks)
 
 
 def sight(scissors, index, hinge_deg):
@@ -43,7 +43,7 @@ def best_fit(table, landmarks, pixels):
     count = len(pixels)
     doubled = (each.repeat(2, axis=0) for each in landmarks)
     clues = Clues(*doubled, np.tile(np.eye(2), (count, 1)), pixels.ravel(), np.full(2 * count, 0.05))
-    fits = [fit(view, clues, LENS, SIZE, 12) for _, view in table.guesses(pixels, np.ones(count), SIZE)]
+    fits = [fit(view, clues, LENS, SIZE, 12) for _, view in table.guesses(pixels, np.ones(count), LENS, SIZE)]
     return min(fits, key=lambda each: np.median(np.abs(clues.misfits_px(each.view))))
 
 

@@ -5,10 +5,11 @@ from hypothesis import strategies as st
 
 from surgikey.models.coarse import Coarse
 from surgikey.models.landmarks import Reading
+from surgikey.models.picture import Picture
 from surgikey.models.refinement import Sighting
 from surgikey.models.search import Search
 
-IMAGE = np.zeros((400, 400, 3), np.uint8)
+PICTURE = Picture(np.zeros((400, 400, 3), np.uint8))
 ACROSS, DOWN, BELOW = [[50, 200], [350, 200]], [[200, 50], [200, 350]], [[50, 380], [350, 380]]
 
 
@@ -23,22 +24,21 @@ class Answers:
     def first_guess(self, coarse, size):
         return coarse.pixels
 
-    def sight(self, image, ends_px):
+    def sight(self, picture, ends_px):
         for ends, vagueness, absent in self.things:
             if np.array_equal(ends, ends_px):
                 landmarks = np.linspace(*ends, 24)[None]
-                reading = Reading(ends_px, np.array([1 - absent]), 0, absent, landmarks, landmarks * 0, np.eye(2))
-                return Sighting(image, 1, [reading], vagueness)
-
-    def refine(self, sighting):
-        return sighting.ends_px.tolist()
+                reading = Reading(
+                    ends_px, np.array([1 - absent]), 0, absent, landmarks, landmarks * 0, np.eye(2), vagueness
+                )
+                return Sighting(picture.image, 1, [reading])
 
 
 def reported(*classes):
-    search = Search(IMAGE, [Answers(*things) for things in classes])
+    search = Search([Answers(*things) for things in classes])
     places = [(n, np.array(ends, float)) for n, things in enumerate(classes) for ends, _, _ in things]
-    search.consider([Coarse(n, 0.8, np.sort(ends, axis=0), ends, np.ones(2)) for n, ends in places])
-    return [(find.class_id, ends) for find, ends in search.results()]
+    search.consider(PICTURE, [Coarse(n, 0.8, np.sort(ends, axis=0), ends, np.ones(2)) for n, ends in places])
+    return [(find.class_id, find.sighting.ends_px.tolist()) for find in search.reported]
 
 
 @given(st.permutations([(ACROSS, 1.0, 0.01), (DOWN, 1.3, 0.01), ([[60, 205], [250, 205]], 1.6, 0.01)]))

@@ -114,13 +114,37 @@ def predict(
     source: Annotated[str, typer.Argument(help="An image, a folder of images, or a video.")],
     csv: Annotated[str | None, typer.Option(help="The file to write, with a row for each keypoint.")] = None,
     draw: Annotated[str | None, typer.Option(help="A folder, image or .mp4 file to draw the keypoints into.")] = None,
+    sequence: Annotated[bool, typer.Option("--sequence", help="Follow each instrument from frame to frame.")] = False,
     device: Device = "auto",
     as_json: Json = False,
 ) -> None:
     """Find keypoints in images or video."""
     from surgikey import api
 
-    print_result(api.predict(model, source, csv=csv, draw=draw, device=device, progress=ConsoleProgress()), as_json)
+    result = api.predict(
+        model, source, csv=csv, draw=draw, sequence=sequence, device=device, progress=ConsoleProgress()
+    )
+    print_result(result, as_json)
+
+
+@app.command()
+def pose(
+    model: Model,
+    left: Annotated[str, typer.Argument(help="An image, a folder or a video: of one camera, or both side by side.")],
+    calibration: Annotated[list[str], typer.Option(help="OpenCV's YAML or XML, or ROS camera_info. Repeatable.")],
+    right: Annotated[str | None, typer.Argument(help="The same of the right camera.")] = None,
+    csv: Annotated[str | None, typer.Option(help="The file to write, with a row for each pose.")] = None,
+    draw: Annotated[str | None, typer.Option(help="A folder, image or .mp4 file for the outlines and tips.")] = None,
+    sequence: Annotated[bool, typer.Option("--sequence", help="Take a folder's images as a video's frames.")] = False,
+    smooth: Annotated[bool, typer.Option("--smooth", help="Steady the poses in a video.")] = False,
+    device: Device = "auto",
+    as_json: Json = False,
+) -> None:
+    """Find position, rotation, hinge angle and tip, in millimetres, from one calibrated camera or two."""
+    from surgikey import api
+
+    options: dict[str, Any] = {"csv": csv, "draw": draw, "sequence": sequence, "smooth": smooth, "device": device}
+    print_result(api.pose(model, left, right, calibration=calibration, **options, progress=ConsoleProgress()), as_json)
 
 
 @app.command()

@@ -67,7 +67,7 @@ def print_result(result: Any, as_json: bool) -> None:
     width = max(map(len, fields)) + 2
     for key, value in fields.items():
         lines = value if key == "pictures" else [_text(value)]
-        if key.startswith("epe_by_"):
+        if "_by_" in key:
             lines = [f"{group}: {_text(figures)}" for group, figures in value.items()]
         for number, line in enumerate(lines):
             print(f"{'' if number else key:<{width}}{line}")

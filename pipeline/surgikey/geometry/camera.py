@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from surgikey.media import rescaled
+
 
 @dataclass(frozen=True, eq=False)
 class Camera:
@@ -24,6 +26,13 @@ class Camera:
     def off_centre_px(self) -> np.ndarray:
         """From the middle of the image to the principal point."""
         return self.K[:2, 2] - (np.array([self.width, self.height]) - 1) / 2
+
+    def within(self, corner: np.ndarray, scale: np.ndarray | float, size: tuple[int, int]) -> "Camera":
+        """The camera of an image of `size`, which is this one's from `corner` on, resized by `scale`."""
+        K = self.K.copy()
+        K[:2, :2] *= np.reshape(scale, (-1, 1))
+        K[:2, 2] = rescaled(K[:2, 2] - corner, scale)
+        return Camera(K, *size)
 
     def project(self, points_mm: np.ndarray) -> np.ndarray:
         """Pixels (n, 2) of points (n, 3) in the camera's frame."""

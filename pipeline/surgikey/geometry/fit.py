@@ -52,17 +52,23 @@ class Fit:
 
 
 def fit(view: View, clues: Clues, lens: Lens, size: tuple[int, int], steps: int) -> Fit:
-    """Gauss-Newton steps from `view`, with Cauchy weights against wrong clues."""
+    """Gauss-Newton steps from `view`, weighted against wrong clues."""
     for _ in range(steps):
         places_px, slopes = _linearised(view, clues.points_mm, clues.parts, clues.directions)
         misfits_px = clues.places_px - places_px
-        # While most clues are still far off, none is an outlier for that.
-        spread = max(1.0, 1.5 * np.sort(np.abs(misfits_px) / clues.sigmas_px)[len(misfits_px) // 2])
-        weighted = slopes.T / (clues.sigmas_px**2 + (misfits_px / (OUTLIER_SIGMAS * spread)) ** 2)
+        weights, spread = robust_weights(misfits_px, clues.sigmas_px)
+        weighted = slopes.T * weights
         expected, pull = _expectations(view, lens, size)
         normal = weighted @ slopes + expected + DAMPING
         view = _moved(view, np.linalg.solve(normal, weighted @ misfits_px + pull))
     return Fit(view, spread**2 * np.linalg.inv(normal))
+
+
+def robust_weights(misfits_px: np.ndarray, sigmas_px: np.ndarray) -> tuple[np.ndarray, float]:
+    """Cauchy's weights, and how many times their sigmas the clues are typically off."""
+    # While most clues are still far off, none is an outlier for that.
+    spread = max(1.0, 1.5 * np.sort(np.abs(misfits_px) / sigmas_px)[len(misfits_px) // 2])
+    return 1 / (sigmas_px**2 + (misfits_px / (OUTLIER_SIGMAS * spread)) ** 2), spread
 
 
 def _expectations(view: View, lens: Lens, size: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:

@@ -35,6 +35,21 @@ class Instance:
         """The ends of the long axis, which the hinge does not move, in the camera's frame."""
         return self.instrument.ends_mm @ self.R.T + self.t_mm
 
+    @property
+    def centre_mm(self) -> np.ndarray:
+        return self.R @ self.instrument.centre_mm + self.t_mm
+
+    @property
+    def tip_mm(self) -> np.ndarray:
+        """The hinge does not move it: it stays between the open jaws."""
+        return self.R @ self.instrument.pointer_mm + self.t_mm
+
+    @property
+    def roll_deg(self) -> float:
+        """About the long axis; 0 when its reference face is toward the camera."""
+        _, wide, normal = self.instrument.axes @ self.R.T @ -self.centre_mm
+        return float(np.degrees(np.arctan2(wide, normal)))
+
     def hull_mm(self) -> np.ndarray:
         """The outermost vertices, in the camera's frame."""
         parts = zip(self.instrument.part_hulls, self.part_poses(), strict=True)

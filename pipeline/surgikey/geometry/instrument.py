@@ -13,6 +13,8 @@ from surgikey.geometry.hinge import Hinge
 
 # Spread along the face normal over spread across the width: about 0.1 for ring forceps, over 0.5 for tweezers.
 FLAT_BELOW = 0.4
+END = 0.005
+"""The share of the length that makes the end, in which a tip is sought."""
 
 SymmetryKind = Literal["none", "half_turn", "continuous"]
 
@@ -59,6 +61,15 @@ class Instrument:
     def ends_mm(self) -> np.ndarray:
         """Where the long axis leaves that box: (2, 3)."""
         return self.centre_mm + np.outer([-0.5, 0.5], self.length_mm * self.axes[0])
+
+    @cached_property
+    def pointer_mm(self) -> np.ndarray:
+        """The tip as described, or else the middle of the end that is away from the heavier half."""
+        if self.tip_mm is not None:
+            return self.tip_mm
+        aligned = self.vertices_mm @ self.axes.T
+        end = aligned[aligned[:, 0] > aligned[:, 0].max() - END * self.length_mm]
+        return np.r_[end[:, 0].max(), (end.min(axis=0) + end.max(axis=0))[1:] / 2] @ self.axes
 
     @cached_property
     def is_flat(self) -> bool:

@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 import trimesh
 
+from surgikey.config import MM_PER_UNIT
 from surgikey.errors import InputError
 
 SUFFIXES = (".stl", ".obj", ".ply", ".glb")
 MAX_BYTES = 1_000_000_000
 MAX_TRIANGLES = 5_000_000
-MM_PER_UNIT = {"mm": 1.0, "cm": 10.0, "m": 1000.0, "in": 25.4}
 POSSIBLE_MM = (2, 2000)
 # From a suture needle to a long laparoscopic instrument.
 PLAUSIBLE_MM = (20, 600)

@@ -70,8 +70,8 @@ class View:
 class ViewTable:
     """How some points of an instrument lie in the image, from every direction and at several hinge angles."""
 
-    def __init__(self, instrument: Instrument, points_mm: np.ndarray, parts: np.ndarray, lens: Lens) -> None:
-        self._instrument, self._lens = instrument, lens
+    def __init__(self, instrument: Instrument, points_mm: np.ndarray, parts: np.ndarray) -> None:
+        self._instrument = instrument
         hinge = instrument.hinge
         self._angles_deg = np.unique([0, *np.linspace(*hinge.range_deg, HINGE_ANGLES)]) if hinge else np.zeros(1)
         forward = spread_directions(DIRECTIONS)[:, ::-1] @ instrument.axes
@@ -84,7 +84,9 @@ class ViewTable:
         self._layouts = ((arms_mm[..., 0] + 1j * arms_mm[..., 1]) / depths).reshape(-1, len(points_mm))
         self._squares = np.abs(self._layouts) ** 2
 
-    def guesses(self, pixels: np.ndarray, weights: np.ndarray, size: tuple[int, int]) -> list[tuple[float, View]]:
+    def guesses(
+        self, pixels: np.ndarray, weights: np.ndarray, lens: Lens, size: tuple[int, int]
+    ) -> list[tuple[float, View]]:
         """The view that best explains the pixels, then the best that is tilted otherwise, each with its misfit in px.
 
         A flat thing looks much the same tilted toward the camera as away from it.
@@ -99,12 +101,12 @@ class ViewTable:
         forward = self._rotations[:, 2]
         distinct = forward @ forward[misfits.argmin() % DIRECTIONS] < np.cos(np.radians(DISTINCT_DEG))
         rows = misfits.argmin(), np.where(np.tile(distinct, len(self._angles_deg)), misfits, np.inf).argmin()
-        return [(misfits[n], self._view(int(n), factors[n], middle - factors[n] * means[n], size)) for n in rows]
+        return [(misfits[n], self._view(int(n), factors[n], middle - factors[n] * means[n], lens, size)) for n in rows]
 
-    def _view(self, row: int, factor: complex, centre: complex, size: tuple[int, int]) -> View:
-        principal_px, centre_px = self._lens.principal_px(size), np.array([centre.real, centre.imag])
+    def _view(self, row: int, factor: complex, centre: complex, lens: Lens, size: tuple[int, int]) -> View:
+        principal_px, centre_px = lens.principal_px(size), np.array([centre.real, centre.imag])
         px_per_mm = max(abs(factor), 1e-6)
-        focal_px = self._lens.focal * max(size)
+        focal_px = lens.focal * max(size)
         perspective = float(np.clip(px_per_mm * self._instrument.length_mm / focal_px, *PERSPECTIVE_RANGE))
         off_axis = (centre_px - principal_px) / focal_px
         toward_centre = turn(np.arctan(np.array([-off_axis[1], off_axis[0], 0])))

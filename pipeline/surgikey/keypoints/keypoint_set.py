@@ -82,9 +82,11 @@ def read_keypoints(path: Path) -> list[Keypoints]:
     return [_keypoints(entry) for entry in read_versioned(path, FORMAT)["instruments"]]
 
 
-def read_hinges(path: Path) -> list[Hinge | None]:
-    entries = read_versioned(path, FORMAT)["instruments"]
-    return [Hinge.from_json(entry["hinge"]) if "hinge" in entry else None for entry in entries]
+def read_described(path: Path, class_id: int) -> tuple[Hinge | None, np.ndarray | None]:
+    """A class's hinge and tip."""
+    entry = read_versioned(path, FORMAT)["instruments"][class_id]
+    hinge, tip_mm = entry.get("hinge"), entry.get("tip_mm")
+    return hinge and Hinge.from_json(hinge), tip_mm and np.array(tip_mm)
 
 
 def _keypoints(entry: dict[str, Any]) -> Keypoints:

@@ -61,6 +61,11 @@ def length_px(ends_px: np.ndarray) -> float:
     return float(np.linalg.norm(ends_px[1] - ends_px[0]))
 
 
+def apart(ends_px: np.ndarray, other_px: np.ndarray) -> float:
+    """The larger gap between two pairs of ends, in lengths of the first."""
+    return float(np.linalg.norm(ends_px - other_px, axis=1).max() / (length_px(ends_px) + 1e-9))
+
+
 def binned(image: np.ndarray, factor: int) -> np.ndarray:
     """Each pixel the mean of `factor` by `factor`. Fewer than that at the right and bottom are left out."""
     if factor == 1:

@@ -1,6 +1,6 @@
 """A model folder, or an ONNX export of one. Reading it needs no PyTorch."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from zipfile import BadZipFile
 
@@ -58,11 +58,10 @@ class ModelFolder:
         return self.is_export or (whole and self.onnx_of == self.weight_hashes())
 
     def instrument(self, class_id: int) -> Instrument:
-        hinge, keypoints = (
-            keypoint_set.read_hinges(self.path / keypoint_set.FILE_NAME)[class_id],
-            self.classes[class_id],
-        )
-        return read_ply(self.path / class_file(PLY_NAME, class_id), keypoints.name, hinge, keypoints.axes)
+        hinge, tip_mm = keypoint_set.read_described(self.path / keypoint_set.FILE_NAME, class_id)
+        keypoints = self.classes[class_id]
+        mesh = read_ply(self.path / class_file(PLY_NAME, class_id), keypoints.name, hinge, keypoints.axes)
+        return replace(mesh, tip_mm=tip_mm)
 
     def shape(self, class_id: int) -> Shape:
         path = self.path / class_file(SHAPE, class_id)

@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from surgikey.geometry.camera import Lens
 from surgikey.geometry.fit import Clues
 from surgikey.geometry.instrument import Instrument
 from surgikey.geometry.view import View, ViewTable
 from surgikey.media import size_of
 from surgikey.models.coarse import Network
-from surgikey.models.crops import length_px, mapped, snapped
+from surgikey.models.crops import apart, length_px, mapped, snapped
 from surgikey.models.shape import Shape
 
 MOST_PASSES = 4
@@ -44,41 +45,41 @@ class Reading:
     sigmas_px: np.ndarray
     directions: np.ndarray
     """The crop's two axes, along which the sigmas lie."""
+    vagueness: float
+    """Its landmarks' median sigma over what is expected of a true find; 0 if the usual one is not known."""
+
+    @property
+    def present(self) -> bool:
+        return self.absent <= (MOST_ABSENCE_IF_SHARP if 0 < self.vagueness < SHARP else MOST_ABSENCE)
 
 
 class LandmarkFinder:
     def __init__(self, instrument: Instrument, shape: Shape, refiner: Network) -> None:
         self._shape, self._refiner = shape, refiner
-        self._views = ViewTable(instrument, shape.landmarks_mm, shape.parts, shape.lens)
+        self._views = ViewTable(instrument, shape.landmarks_mm, shape.parts)
 
     def __call__(self, image: np.ndarray, ends_px: np.ndarray) -> list[Reading]:
         """The answer and, if in doubt, that for the crop end for end, likelier first. Empty if nothing is there."""
         for number in range(MOST_PASSES):
             if length_px(ends_px) < SHORTEST_PX:
                 return []
-            readings = [self._read(image, ends_px)]
+            readings = [self.read(image, ends_px)]
             if readings[0].end_for_end > END_FOR_END_DOUBT:
-                readings = sorted([*readings, self._read(image, ends_px[::-1])], key=lambda each: -each.sides.sum())
+                readings = sorted([*readings, self.read(image, ends_px[::-1])], key=lambda each: -each.sides.sum())
             likeliest = readings[0]
-            sharp = 0 < self.vagueness(likeliest) < SHARP
-            absent = likeliest.absent > (MOST_ABSENCE_IF_SHARP if sharp else MOST_ABSENCE)
             # The first crop may be too far off to judge by, unless there is no doubt.
-            if (absent and number) or likeliest.absent > SURE_ABSENCE:
+            if (number and not likeliest.present) or likeliest.absent > SURE_ABSENCE:
                 return []
-            ends_px = self.guesses(likeliest, int(likeliest.sides.argmax()), size_of(image))[0].ends_px
-            if not absent and np.linalg.norm(ends_px - likeliest.ends_px, axis=1).max() < SETTLED * length_px(ends_px):
+            ends_px = self.guesses(likeliest, int(likeliest.sides.argmax()), self._shape.lens, size_of(image))[
+                0
+            ].ends_px
+            if likeliest.present and apart(ends_px, likeliest.ends_px) < SETTLED:
                 break
         return readings
 
-    def vagueness(self, reading: Reading) -> float:
-        """Its landmarks' median sigma over what is expected of a true find; 0 if the usual one is not known."""
-        sigma_px = np.median(np.linalg.norm(reading.sigmas_px[reading.sides.argmax()], axis=1))
-        usual_px = np.sqrt(self._shape.usual_sigma * CLEAR_SIGMA) * length_px(reading.ends_px)
-        return float(sigma_px / usual_px) if usual_px else 0.0
-
-    def guesses(self, reading: Reading, side: int, size: tuple[int, int]) -> list[View]:
+    def guesses(self, reading: Reading, side: int, lens: Lens, size: tuple[int, int]) -> list[View]:
         weights = 1 / (reading.sigmas_px[side] ** 2).sum(axis=1)
-        guesses = self._views.guesses(reading.pixels[side], weights, size)
+        guesses = self._views.guesses(reading.pixels[side], weights, lens, size)
         return [view for misfit_px, view in guesses if misfit_px <= OTHER_TILT_MISFIT * guesses[0][0]]
 
     def clues(self, reading: Reading, side: int) -> Clues:
@@ -91,11 +92,14 @@ class LandmarkFinder:
             DISCOUNT * reading.sigmas_px[side].ravel(),
         )
 
-    def _read(self, image: np.ndarray, ends_px: np.ndarray) -> Reading:
+    def read(self, image: np.ndarray, ends_px: np.ndarray) -> Reading:
+        """Of one crop."""
         placement = self._shape.frame.placed(snapped(ends_px, 1))
         crop = self._shape.frame.cut(image, placement)
         logits, pixels, sigmas = (each[0].astype(float) for each in self._refiner(crop[None]))
         odds, step = np.exp(logits - logits.max()), np.linalg.norm(placement[:, 0])
         *sides, end_for_end, absent = odds / odds.sum()
         found = mapped(placement, pixels), sigmas * step, placement[:, :2].T / step
-        return Reading(ends_px, np.array(sides), end_for_end, absent, *found)
+        sigma_px = step * np.median(np.linalg.norm(sigmas[np.argmax(sides)], axis=1))
+        usual_px = np.sqrt(self._shape.usual_sigma * CLEAR_SIGMA) * length_px(ends_px)
+        return Reading(ends_px, np.array(sides), end_for_end, absent, *found, sigma_px / usual_px if usual_px else 0.0)

@@ -1,17 +1,18 @@
 """Find instruments in an image."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
 from surgikey.dataset.mesh_ply import class_file
 from surgikey.devices import Device, usable_cores
 from surgikey.errors import InputError
-from surgikey.media import as_bgr, size_of, without_bars
-from surgikey.models.coarse import LEAST_CANDIDATE_SCORE, LEAST_SCORE, Network, find_coarse
+from surgikey.models.coarse import LEAST_CANDIDATE_SCORE, LEAST_SCORE, Coarse, Network, find_coarse
 from surgikey.models.folder import ModelFolder
+from surgikey.models.picture import Picture
 from surgikey.models.refinement import Refinement
-from surgikey.models.search import Search
+from surgikey.models.search import Find, Place, Search
 
 ZOOMS = (1, 2, 4)
 """While no find is sure, YOLO looks again at a larger size, for an instrument that is far away."""
@@ -30,42 +31,66 @@ class Detection:
 
 
 class Predictor:
-    """Call it on an image. Calls share nothing, so threads may share a predictor."""
+    """Call it on an image. Threads may share a predictor."""
 
     def __init__(self, model: ModelFolder, device: Device, refine: bool = True, threads: int | None = None) -> None:
-        self._names, self._input_px = [keypoints.name for keypoints in model.classes], model.input_px
+        self.names, self._input_px = [keypoints.name for keypoints in model.classes], model.input_px
         self._aspect = model.aspect
-        networks = _networks(model, device, threads or min(usable_cores(), MOST_THREADS))
-        self._yolo, self._refinements = networks["yolo"], []
+        networks = _networks(model, device, threads or usual_threads())
+        self._yolo, self.refinements = networks["yolo"], []
         for class_id, keypoints in enumerate(model.classes if refine and model.refined else []):
             own = (networks[class_file(name, class_id)] for name in ("refiner", "edges"))
-            self._refinements.append(Refinement(model.instrument(class_id), keypoints, model.shape(class_id), *own))
+            self.refinements.append(Refinement(model.instrument(class_id), keypoints, model.shape(class_id), *own))
 
     def __call__(self, image: np.ndarray) -> list[Detection]:
         """The instruments in a grey, BGR or BGRA image of 8 or 16 bits, surest first."""
-        picture, corner = without_bars(as_bgr(image))
-        return [replace(each, pixels=each.pixels + corner) for each in self._find(picture)]
+        return self.detections(Picture(image))
 
-    def _find(self, image: np.ndarray) -> list[Detection]:
-        if not self._refinements:
-            return [
-                Detection(self._names[each.class_id], each.score, each.pixels, each.score * each.point_scores)
-                for each in find_coarse(self._yolo, image, self._input_px, len(self._names), LEAST_SCORE)
-            ]
-        short, long = sorted(size_of(image))
+    def detections(self, picture: Picture) -> list[Detection]:
+        if not self.refinements:
+            return self.unrefined(picture)
+        found = (next(self.labellings(picture, find)) for find in self.search(picture).reported)
+        return sorted(found, key=lambda each: -each.point_scores.mean())
+
+    def unrefined(self, picture: Picture) -> list[Detection]:
+        return [
+            Detection(
+                self.names[each.class_id], each.score, each.pixels + picture.corner, each.score * each.point_scores
+            )
+            for each in self._coarse(picture, self._input_px)
+            if each.score >= LEAST_SCORE
+        ]
+
+    def labellings(self, picture: Picture, find: Find) -> Iterator[Detection]:
+        """The canonical one first."""
+        name, score = self.names[find.class_id], find.score
+        for refined in self.refinements[find.class_id].refine(find.sighting):
+            yield Detection(name, score, refined.pixels + picture.corner, score / (1 + refined.errors_px))
+
+    def search(self, picture: Picture, taken: tuple[Place, ...] = ()) -> Search:
+        return picture.once((self, taken), lambda: self._search(picture, taken))
+
+    def _search(self, picture: Picture, taken: tuple[Place, ...]) -> Search:
+        short, long = sorted(picture.size)
         # YOLO gets as many pixels as in training. Given the same longer side, a wide frame would be shrunk too far.
         input_px = round(self._input_px * min(np.sqrt(long / short / self._aspect), 2))
-        search = Search(image, self._refinements)
+        search = Search(self.refinements, taken)
         # The last look is slow, and what it could find in a small image would be too small to refine.
         for zoom in ZOOMS if long > ZOOMS[-1] * input_px else ZOOMS[:-1]:
-            search.consider(find_coarse(self._yolo, image, zoom * input_px, len(self._names), LEAST_CANDIDATE_SCORE))
-            if search.sure:
+            search.consider(picture, self._coarse(picture, zoom * input_px))
+            if search.satisfied:
                 break
-        found = (
-            Detection(self._names[find.class_id], find.score, refined.pixels, find.score / (1 + refined.errors_px))
-            for find, refined in search.results()
+        return search
+
+    def _coarse(self, picture: Picture, input_px: int) -> list[Coarse]:
+        return picture.once(
+            (self, input_px),
+            lambda: find_coarse(self._yolo, picture.image, input_px, len(self.names), LEAST_CANDIDATE_SCORE),
         )
-        return sorted(found, key=lambda each: -each.point_scores.mean())
+
+
+def usual_threads() -> int:
+    return min(usable_cores(), MOST_THREADS)
 
 
 def _networks(model: ModelFolder, device: Device, threads: int) -> dict[str, Network]:

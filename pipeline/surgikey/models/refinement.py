@@ -1,18 +1,22 @@
 """From YOLO's rough points to precise ones: landmarks in a crop, then the mesh fitted to them and to its outline."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
+from surgikey.geometry.camera import Camera
 from surgikey.geometry.fit import Clues, Fit, fit
+from surgikey.geometry.instance import Instance
 from surgikey.geometry.instrument import Instrument
 from surgikey.geometry.view import View, ViewTable
 from surgikey.keypoints.keypoint_set import Keypoints
 from surgikey.keypoints.labelling import facing_twins
 from surgikey.media import rescaled, size_of
 from surgikey.models.coarse import Coarse, Network
-from surgikey.models.crops import binned, cut_strips, length_px, snapped
+from surgikey.models.crops import cut_strips, length_px, snapped
 from surgikey.models.landmarks import DISCOUNT, LandmarkFinder, Reading
+from surgikey.models.picture import Picture
 from surgikey.models.shape import Shape
 
 LEAST_SIDE_SHARE = 0.03
@@ -41,7 +45,10 @@ class Sighting:
     image: np.ndarray
     factor: int
     readings: list[Reading]
-    vagueness: float
+
+    @property
+    def vagueness(self) -> float:
+        return self.readings[0].vagueness
 
     @property
     def ends_px(self) -> np.ndarray:
@@ -55,6 +62,11 @@ class Sighting:
     def absent(self) -> float:
         return self.readings[0].absent
 
+    @property
+    def likely_sides(self) -> list[tuple[Reading, int]]:
+        least = LEAST_SIDE_SHARE * self.readings[0].sides.max()
+        return [(each, int(n)) for each in self.readings for n in np.argsort(-each.sides)[:2] if each.sides[n] >= least]
+
 
 @dataclass(frozen=True)
 class Refined:
@@ -66,52 +78,69 @@ class Refinement:
     def __init__(
         self, instrument: Instrument, keypoints: Keypoints, shape: Shape, refiner: Network, edges: Network
     ) -> None:
-        self._keypoints, self._shape, self._edges = keypoints, shape, edges
-        self._keypoint_views = ViewTable(instrument, keypoints.points_mm, keypoints.parts, shape.lens)
-        self._landmarks = LandmarkFinder(instrument, shape, refiner)
+        self.instrument, self.keypoints, self.shape, self._edges = instrument, keypoints, shape, edges
+        self._keypoint_views = ViewTable(instrument, keypoints.points_mm, keypoints.parts)
+        self.landmarks = LandmarkFinder(instrument, shape, refiner)
 
     @property
     def verifies(self) -> bool:
-        return self._shape.usual_sigma > 0
+        return self.shape.usual_sigma > 0
 
     def first_guess(self, coarse: Coarse, size: tuple[int, int]) -> np.ndarray:
         """The instrument's ends (2, 2), from YOLO's points."""
-        view = self._keypoint_views.guesses(coarse.pixels, np.ones(len(coarse.pixels)), size)[0][1]
-        extent = np.linalg.norm(np.ptp(view.project(self._shape.landmarks_mm, self._shape.parts), axis=0))
+        view = self._keypoint_views.guesses(coarse.pixels, np.ones(len(coarse.pixels)), self.shape.lens, size)[0][1]
+        extent = np.linalg.norm(np.ptp(view.project(self.shape.landmarks_mm, self.shape.parts), axis=0))
         share = max(extent / (np.linalg.norm(np.ptp(coarse.box, axis=0)) + 1), 1e-6)
         # Unsure which end is which, YOLO draws its points toward the middle. Its box stays right.
         if share < SHRUNK:
             return coarse.box.mean(axis=0) + (view.ends_px - view.ends_px.mean(axis=0)) / share
         return view.ends_px
 
-    def sight(self, image: np.ndarray, ends_px: np.ndarray) -> Sighting | None:
-        """The landmarks of the instrument that lies about between `ends_px`; None if it is not there."""
-        factor = min(max(1, round(length_px(ends_px) / self._shape.frame.length_px)), *size_of(image))
-        image = binned(image, factor)
-        readings = self._landmarks(image, rescaled(ends_px, 1 / factor))
-        return Sighting(image, factor, readings, self._landmarks.vagueness(readings[0])) if readings else None
+    def factor(self, picture: Picture, ends_px: np.ndarray) -> int:
+        """The binning that makes the instrument about as long as the networks know it."""
+        return min(max(1, round(length_px(ends_px) / self.shape.frame.length_px)), *picture.size)
 
-    def refine(self, sighting: Sighting) -> Refined:
-        image, factor, readings = sighting.image, sighting.factor, sighting.readings
-        fitted, landmarks, matches = self._fitted(image, readings)
-        labelling = self._keypoints.labellings[facing_twins(fitted.view.instance, self._keypoints)[0]]
-        pixels = fitted.view.project(labelling.points_mm, labelling.parts)
-        errors_px = SHARED_ERROR * fitted.sigmas_px(labelling.points_mm, labelling.parts)
-        if not matches:
-            bends_px, doubts_px = _bends(pixels, fitted.view, landmarks)
-            pixels, errors_px = pixels + bends_px, np.hypot(errors_px / DISCOUNT, doubts_px)
-        return Refined(rescaled(pixels, factor), errors_px * factor)
+    def sight(self, picture: Picture, ends_px: np.ndarray) -> Sighting | None:
+        """The landmarks of the instrument that lies about between `ends_px`; None if it is not there."""
+        factor = self.factor(picture, ends_px)
+        readings = self.landmarks(picture.binned(factor), rescaled(ends_px, 1 / factor))
+        return Sighting(picture.binned(factor), factor, readings) if readings else None
+
+    def refine(self, sighting: Sighting) -> Iterator[Refined]:
+        """Each labelling of the keypoints, the canonical one first."""
+        fitted, landmarks, matches = self._fitted(sighting)
+        labellings = list(self.keypoints.labellings)
+        labellings.insert(0, labellings.pop(facing_twins(fitted.view.instance, self.keypoints)[0]))
+        for labelling in labellings:
+            pixels = fitted.view.project(labelling.points_mm, labelling.parts)
+            errors_px = SHARED_ERROR * fitted.sigmas_px(labelling.points_mm, labelling.parts)
+            if not matches:
+                bends_px, doubts_px = _bends(pixels, fitted.view, landmarks)
+                pixels, errors_px = pixels + bends_px, np.hypot(errors_px / DISCOUNT, doubts_px)
+            yield Refined(rescaled(pixels, sighting.factor), errors_px * sighting.factor)
+
+    def edge_clues(self, image: np.ndarray, camera: Camera, instance: Instance, count: int) -> Clues | None:
+        """The image's outline near up to `count` points of the instance's. None if too little of that is in view."""
+        outline = self.shape.creases.outline(camera, instance, count)
+        if len(outline.parts) < LEAST_POINTS:
+            return None
+        pixels, normals = snapped(outline.pixels, 1 / 4), snapped(outline.normals, 1 / 128)
+        offsets_px, sigmas_px = self._edges(cut_strips(image, pixels, normals))
+        places_px = (pixels * normals).sum(axis=1) + offsets_px
+        return Clues(outline.points_mm, outline.parts, normals, places_px, sigmas_px.astype(float))
 
     def _rough_fits(self, reading: Reading, side: int, size: tuple[int, int]) -> list[tuple[Fit, Clues]]:
-        landmarks, guesses = self._landmarks.clues(reading, side), self._landmarks.guesses(reading, side, size)
-        first, *others = (fit(view, landmarks, self._shape.lens, size, 4) for view in guesses)
+        landmarks, guesses = (
+            self.landmarks.clues(reading, side),
+            self.landmarks.guesses(reading, side, self.shape.lens, size),
+        )
+        first, *others = (fit(view, landmarks, self.shape.lens, size, 4) for view in guesses)
         distinct = (each for each in others if np.linalg.norm(each.view.R - first.view.R) > SAME_ROTATION)
         return [(each, landmarks) for each in (first, *distinct)]
 
-    def _fitted(self, image: np.ndarray, readings: list[Reading]) -> tuple[Fit, Clues, bool]:
+    def _fitted(self, sighting: Sighting) -> tuple[Fit, Clues, bool]:
         """The best fit, the landmarks behind it, and whether the outline in the image is the mesh's."""
-        least = LEAST_SIDE_SHARE * readings[0].sides.max()
-        sides = [(each, int(n)) for each in readings for n in np.argsort(-each.sides)[:2] if each.sides[n] >= least]
+        image, sides = sighting.image, sighting.likely_sides
         trials = [trial for reading, side in sides for trial in self._rough_fits(reading, side, size_of(image))]
         tried = [self._to_outline(image, rough, landmarks, TRIAL_POINTS) for rough, landmarks in trials]
         best = int(np.argmin([cost for _, cost, _ in tried]))
@@ -126,15 +155,11 @@ class Refinement:
     def _to_outline(self, image: np.ndarray, start: Fit, landmarks: Clues, count: int) -> tuple[Fit, float, bool]:
         """Measure the outline near where `start` has it and fit again. Also gives a cost, and if they match."""
         size = size_of(image)
-        outline = self._shape.creases.outline(start.view.camera(size), start.view.instance, count)
-        if len(outline.parts) < LEAST_POINTS:
+        edges = self.edge_clues(image, start.view.camera(size), start.view.instance, count)
+        if edges is None:
             return start, np.inf, False
-        pixels, normals = snapped(outline.pixels, 1 / 4), snapped(outline.normals, 1 / 128)
-        offsets_px, sigmas_px = self._edges(cut_strips(image, pixels, normals))
-        places_px = (pixels * normals).sum(axis=1) + offsets_px
-        edges = Clues(outline.points_mm, outline.parts, normals, places_px, sigmas_px.astype(float))
-        fitted = fit(start.view, edges + landmarks, self._shape.lens, size, 2)
-        misfits_px = np.abs(edges.misfits_px(fitted.view))
+        fitted = fit(start.view, edges + landmarks, self.shape.lens, size, 2)
+        misfits_px, sigmas_px = np.abs(edges.misfits_px(fitted.view)), edges.sigmas_px
         doubts_px = np.hypot(misfits_px, sigmas_px)
         matches = np.median(doubts_px) <= OUTLINE_MISFIT_PX and np.median(misfits_px / sigmas_px) <= NOISE_SIGMAS
         return fitted, float(np.log(doubts_px).mean()), bool(matches)

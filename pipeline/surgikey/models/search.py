@@ -5,14 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from surgikey.media import size_of
 from surgikey.models.coarse import LEAST_SCORE, Coarse
-from surgikey.models.crops import length_px
-from surgikey.models.refinement import Refined, Refinement, Sighting
+from surgikey.models.crops import apart, length_px
+from surgikey.models.picture import Picture
+from surgikey.models.refinement import Refinement, Sighting
 
 SURE_DOUBT = 2.6
 MOST_DOUBT = 3.7
 """A typical true find has a doubt of 1."""
+HOPELESS_DOUBT = 6.0
+"""Up to this a find is kept, for a pose in calibrated cameras to confirm."""
 LEAST_ABSENCE = 0.01
 VERDICT_POWER = 0.05
 YOLO_POWER = 0.2
@@ -56,46 +58,69 @@ class Find:
         return 1 / (1 + (self.doubt / MOST_DOUBT) ** 4) if self.doubt else 1 - self.sighting.absent
 
 
-class Search:
-    """Of one image."""
+@dataclass(frozen=True, eq=False)
+class Place:
+    """Where an instrument is."""
 
-    def __init__(self, image: np.ndarray, refinements: list[Refinement]) -> None:
-        self._image, self._refinements = image, refinements
+    class_id: int
+    ends_px: np.ndarray
+    landmarks_px: np.ndarray
+
+    @classmethod
+    def of(cls, find: Find) -> "Place":
+        return cls(find.class_id, find.sighting.ends_px, find.sighting.landmarks_px)
+
+    def holds(self, find: Find) -> bool:
+        gaps_px = np.linalg.norm(find.sighting.landmarks_px[:, None] - self.landmarks_px, axis=2).min(axis=1)
+        return bool(np.mean(gaps_px < NEAR * length_px(self.ends_px)) > MOST_SHARED)
+
+
+class Search:
+    """Of one picture, for instruments other than those at the places `taken`."""
+
+    def __init__(self, refinements: list[Refinement], taken: tuple[Place, ...] = ()) -> None:
+        self._refinements, self._taken = refinements, taken
         self._patience = VERIFYING if refinements[0].verifies else TRUSTING
         self._tried: list[list[np.ndarray]] = [[] for _ in refinements]
-        self._finds: list[Find] = []
+        self.finds: list[Find] = []
+        """The least doubtful first."""
 
     @property
     def sure(self) -> list[Find]:
-        return [each for each in self._finds if each.doubt < SURE_DOUBT]
+        return [each for each in self.finds if each.doubt < SURE_DOUBT]
 
-    def consider(self, candidates: list[Coarse]) -> None:
+    @property
+    def satisfied(self) -> bool:
+        return bool(self.sure or self._taken)
+
+    @property
+    def reported(self) -> list[Find]:
+        """A doubtful find counts only while it is all there is."""
+        return self.sure if self.satisfied else [each for each in self.finds[:1] if each.doubt < MOST_DOUBT]
+
+    def consider(self, picture: Picture, candidates: list[Coarse]) -> None:
         """`candidates` are surest first."""
         patience = self._patience
         for number, candidate in enumerate(candidates):
-            least_score = patience.further_score if self.sure else 0 if number < patience.doubtful else LEAST_SCORE
+            least_score = patience.further_score if self.satisfied else 0 if number < patience.doubtful else LEAST_SCORE
             if candidate.score < least_score:
                 break
-            first_guess = self._refinements[candidate.class_id].first_guess(candidate, size_of(self._image))
+            first_guess = self._refinements[candidate.class_id].first_guess(candidate, picture.size)
             for ends_px in _guesses(first_guess, candidate.box, patience):
-                self._try(candidate, ends_px)
+                self._try(picture, candidate, ends_px)
 
-    def results(self) -> list[tuple[Find, Refined]]:
-        """Each instrument, with its points. A doubtful one counts only while it is all there is."""
-        return [(each, self._refinements[each.class_id].refine(each.sighting)) for each in self.sure or self._finds[:1]]
-
-    def _try(self, candidate: Coarse, ends_px: np.ndarray) -> None:
+    def _try(self, picture: Picture, candidate: Coarse, ends_px: np.ndarray) -> None:
         class_id = candidate.class_id
-        taken = [each.sighting.ends_px for each in self.sure if each.class_id == class_id]
+        taken = [each.ends_px for each in (*self._taken, *map(Place.of, self.sure)) if each.class_id == class_id]
         if any(_same_place(ends_px, other) for other in self._tried[class_id] + taken):
             return
         self._tried[class_id].append(ends_px)
-        sighting = self._refinements[class_id].sight(self._image, ends_px)
-        if sighting and (find := Find(class_id, sighting, candidate.score)).doubt < MOST_DOUBT:
-            rivals, self._finds = sorted([*self._finds, find], key=lambda each: each.doubt), []
+        sighting = self._refinements[class_id].sight(picture, ends_px)
+        if sighting and (find := Find(class_id, sighting, candidate.score)).doubt < HOPELESS_DOUBT:
+            rivals, self.finds = sorted([*self.finds, find], key=lambda each: each.doubt), []
             for rival in rivals:
-                if not any(_same_find(rival.sighting, each.sighting) for each in self._finds):
-                    self._finds.append(rival)
+                if not any(place.holds(rival) for place in (*self._taken, *map(Place.of, self.finds))):
+                    self.finds.append(rival)
 
 
 def _guesses(ends_px: np.ndarray, box: np.ndarray, patience: Patience) -> Iterator[np.ndarray]:
@@ -106,10 +131,4 @@ def _guesses(ends_px: np.ndarray, box: np.ndarray, patience: Patience) -> Iterat
 
 
 def _same_place(ends_px: np.ndarray, other_px: np.ndarray) -> bool:
-    gap_px = min(np.linalg.norm(ends - other_px, axis=1).max() for ends in (ends_px, ends_px[::-1]))
-    return bool(gap_px <= SAME_PLACE * length_px(other_px))
-
-
-def _same_find(sighting: Sighting, surer: Sighting) -> bool:
-    gaps_px = np.linalg.norm(sighting.landmarks_px[:, None] - surer.landmarks_px, axis=2).min(axis=1)
-    return bool(np.mean(gaps_px < NEAR * length_px(surer.ends_px)) > MOST_SHARED)
+    return min(apart(other_px, ends_px), apart(other_px, ends_px[::-1])) <= SAME_PLACE

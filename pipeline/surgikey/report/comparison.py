@@ -10,7 +10,7 @@ from scipy.special import stdtrit
 
 CONFIDENCE = 0.95
 BASELINE = "fps"
-Metric = Literal["whole", "yolo"]
+Metric = Literal["whole", "yolo", "tip"]
 Errors = dict[int, np.ndarray]
 """For each seed, the mean error of each image. Runs with one seed and scene see the same images."""
 T = TypeVar("T")

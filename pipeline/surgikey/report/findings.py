@@ -8,8 +8,17 @@ from surgikey.report.comparison import Choice, Errors, Metric, Verdict, error_es
 from surgikey.report.trials import Scored, settings_text
 from surgikey.results import BestChoice
 
-METRICS: dict[Metric, str] = {"whole": "Whole model", "yolo": "YOLO alone"}
-SAME_IMAGES = ("train.", "features.", "dataset.train", "dataset.test", "dataset.symmetry")
+METRICS: dict[Metric, str] = {"whole": "Whole model", "yolo": "YOLO alone", "tip": "Tip in 3D"}
+UNITS: dict[Metric, str] = {"whole": "EPE (px)", "yolo": "EPE (px)", "tip": "tip error (mm)"}
+SAME_IMAGES = (
+    "train.",
+    "features.",
+    "dataset.train",
+    "dataset.test",
+    "dataset.symmetry",
+    "dataset.sequences",
+    "dataset.frames",
+)
 """The settings that leave the validation images as they are."""
 # Table 1 of Wiese, Hinz, Neuhaus and Korn, "Automated keypoint definition for surgical instruments" (2026, CC BY 4.0).
 PUBLISHED_PX = {
@@ -35,7 +44,7 @@ def choices_of(scored: list[Scored]) -> list[Choice]:
 
     def errors(runs: list[Scored], split: str) -> dict[Metric, Errors]:
         return {
-            metric: {each.run.settings.seed: np.array(each.score["per_image_px"][split][metric]) for each in runs}
+            metric: {each.run.settings.seed: np.array(each.score["per_image"][split][metric]) for each in runs}
             for metric in METRICS
         }
 
@@ -45,7 +54,7 @@ def choices_of(scored: list[Scored]) -> list[Choice]:
 def metrics_of(scored: list[Scored]) -> dict[Metric, str]:
     """Without refinement, the whole model is YOLO alone."""
     refined = any(each.run.settings.train.recipe == "precise" for each in scored)
-    return {metric: title for metric, title in METRICS.items() if refined or metric == "whole"}
+    return {metric: title for metric, title in METRICS.items() if refined or metric != "yolo"}
 
 
 def verdicts(choices: list[Choice], metric: Metric) -> list[Verdict]:
@@ -73,7 +82,7 @@ def paper_table(choices: list[Choice], metrics: dict[Metric, str]) -> list[Table
     for detector, own in grouped(choices, lambda each: each.detector).items():
         for condition, like in grouped(own, lambda each: each.condition).items():
             cells = grouped(like, lambda each: each.nkp)
-            for metric, title in metrics.items():
+            for metric, title in (each for each in metrics.items() if each[0] != "tip"):
                 means_px = {
                     nkp: float(np.mean([error_estimate(each.test[metric]).mean for each in cell]))
                     for nkp, cell in cells.items()

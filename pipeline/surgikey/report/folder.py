@@ -13,7 +13,7 @@ from surgikey.stages.outcomes import evaluation, score_folder
 from surgikey.store import Store, read_json
 from surgikey.table import write_csv
 
-VERSION = 2
+VERSION = 3
 PAGE = "report.html"
 RESULTS = "results.csv"
 
@@ -49,7 +49,7 @@ def report(title: str, trials: list[Trial], store: Store, progress: Progress) ->
             write_page(folder / PAGE, title, scored, [trial.failure for trial in trials if trial.failure])
 
     # Figures come before paths and lists, where a spreadsheet shows them.
-    keys = [each.name for each in sorted(fields(Evaluation), key=lambda each: each.type is not float)]
+    keys = [each.name for each in sorted(fields(Evaluation), key=lambda each: each.type not in (float, float | None))]
     runs = [
         [trial.name, folder, trial.failure and trial.failure.cause]
         for trial, folder in zip(trials, folders, strict=True)

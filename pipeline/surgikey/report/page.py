@@ -30,13 +30,14 @@ def write_page(path: Path, title: str, scored: list[Scored], failures: list[Fail
     environment = Environment(
         loader=PackageLoader(__package__ or "", "."), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )
-    environment.filters["px"] = lambda value: f"{value:.{3 if value < 1 else 2 if value < 100 else 1}f}"
+    environment.filters["px"] = _figure_text
     page = environment.get_template("page.html.jinja").render(
         title=title,
         scored=scored,
         failures=failures,
         settings=_shared_settings(scored),
         metrics=metrics,
+        units=findings.UNITS,
         seeds=max((len(each.val["whole"]) for each in choices), default=0),
         verdicts={metric: findings.verdicts(choices, metric) for metric in metrics},
         ratios={metric: against_baseline(choices, metric) for metric in metrics},
@@ -49,6 +50,10 @@ def write_page(path: Path, title: str, scored: list[Scored], failures: list[Fail
         plotly=files("plotly").joinpath("package_data/plotly.min.js").read_text("utf-8"),
     )
     path.write_text(page, "utf-8", "backslashreplace")
+
+
+def _figure_text(value: float | None) -> str:
+    return "-" if value is None else f"{value:.{3 if value < 1 else 2 if value < 100 else 1}f}"
 
 
 def _shared_settings(scored: list[Scored]) -> str:

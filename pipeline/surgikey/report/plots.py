@@ -13,6 +13,7 @@ from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
 
 from surgikey.report.comparison import Choice, Metric, error_estimate, grouped
+from surgikey.report.findings import UNITS
 
 STYLE = {
     "font.size": 9,
@@ -51,9 +52,9 @@ def pdf_file(path: Path) -> Iterator[Callable[[Figure], str]]:
 def error_against_count(
     title: str, choices: list[Choice], line_of: Callable[[Choice], str], metrics: dict[Metric, str]
 ) -> Figure:
-    """Test EPE against N, in a panel for each metric."""
+    """Test error against N, in a panel for each metric."""
     title, lines = _printable(title), grouped(choices, lambda each: f"{line_of(each)} {each.condition}".strip())
-    figure = Figure((4.6 * len(metrics), 3.1 + 0.2 * -(-len(lines) // 3)), layout="constrained")
+    figure = Figure((min(4.6 * len(metrics), 11), 3.1 + 0.2 * -(-len(lines) // 3)), layout="constrained")
     counts = sorted({each.nkp for each in choices})
     aside = min(0.012 * (counts[-1] - counts[0] or 20), 0.5 * min(np.diff(counts), default=2) / len(lines))
     for axes, (metric, heading) in zip(
@@ -68,11 +69,11 @@ def error_against_count(
             shift = (number - (len(lines) - 1) / 2) * aside
             handles.append(axes.errorbar(nkp + shift, mean, reach, markersize=4, linewidth=1.2, capsize=2, **look))
             means += mean.tolist()
-        axes.set(title=f"{title}: {heading}" if len(metrics) > 1 else title, xticks=counts, xlabel="Keypoints (N)")
+        axes.set(title=f"{title}: {heading}", xticks=counts, xlabel="Keypoints (N)")
         if len(counts) == 1:
             axes.set_xlim(counts[0] - 2, counts[0] + 2)
-        _error_axis(axes, min(means), max(means))
-    columns = min(len(lines), max(1, 56 * len(metrics) // (max(map(len, lines)) + 8)))
+        _error_axis(axes, metric, min(means), max(means))
+    columns = min(len(lines), max(1, 112 // (max(map(len, lines)) + 8)))
     figure.legend(handles, list(map(_printable, lines)), loc="outside lower center", ncols=columns, frameon=False)
     return figure
 
@@ -87,7 +88,7 @@ def error_by_keypoint(title: str, names: list[str], errors_px: list[float | None
     shown = range(0, len(names), -(-len(names) // 20) if numbered else 1)
     axes.set_xticks(shown, [_printable(names[n]) for n in shown], rotation=90 * upright)
     axes.set(title=_printable(title), xlabel="Keypoint")
-    _error_axis(axes, 1, 1)
+    _error_axis(axes, "whole", 1, 1)
     return figure
 
 
@@ -96,12 +97,12 @@ def _printable(text: str) -> str:
     return "".join(each if each.isprintable() else "\ufffd" for each in text)
 
 
-def _error_axis(axes: Axes, least_px: float, most_px: float) -> None:
-    axes.set_ylabel("Test EPE (px)")
+def _error_axis(axes: Axes, metric: Metric, least: float, most: float) -> None:
+    axes.set_ylabel(f"Test {UNITS[metric]}")
     axes.grid(axis="y", color="0.9")
-    if most_px > LOG_FROM * least_px > 0:
-        axes.set(yscale="log", ylim=(least_px / 2, most_px * 2))
+    if most > LOG_FROM * least > 0:
+        axes.set(yscale="log", ylim=(least / 2, most * 2))
         axes.yaxis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5)))
         axes.yaxis.set(major_formatter="{x:g}", minor_formatter=ticker.NullFormatter())
     else:
-        axes.set_ylim(0, min(axes.get_ylim()[1], 2 * most_px) if least_px < most_px else None)
+        axes.set_ylim(0, min(axes.get_ylim()[1], 2 * most) if least < most else None)

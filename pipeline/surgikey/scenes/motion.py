@@ -68,7 +68,7 @@ def _sequence(brief: Brief, frames: int, number: int) -> _Sequence:
     for frame, instance in enumerate(moving):
         phase, hull_mm = (frame - COVER_AT * frames) / (COVER_S * FRAMES_PER_S), instance.hull_mm()
         depth_mm = hull_mm[:, 2].min() - gauze.vertices_mm[:, 2].max()
-        over_mm = instance.ends_mm().mean(axis=0)
+        over_mm = instance.centre_mm
         place_mm = over_mm * depth_mm / over_mm[2] + way * COVER_TRAVEL * length_mm * phase * abs(phase) ** 0.5
         covers.append(Instance(gauze, np.eye(3), place_mm) if abs(phase) < 1 and depth_mm > 0 else None)
     return _Sequence(still, moving, covers)

@@ -4,25 +4,30 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, dataclass, replace
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from surgikey.dataset import contact_sheet
 from surgikey.dataset.labels import image_labels
 from surgikey.dataset.truth import Truth, read_truth
+from surgikey.footage import in_order
 from surgikey.keypoints.keypoint_set import FILE_NAME, read_keypoints
 from surgikey.media import read_image, write_image
 from surgikey.metrics import summarise
 from surgikey.models.folder import read_model_folder
-from surgikey.models.prediction import Predictor
+from surgikey.models.picture import Picture
+from surgikey.models.prediction import Predictor, usual_threads
 from surgikey.models.scoring import Answer, answers
+from surgikey.pose.method import PoseMethod
 from surgikey.stages.dataset import dataset
+from surgikey.stages.pose_errors import SceneScores, per_scene_mm, pose_summary, score_scene
 from surgikey.stages.run import Run
 from surgikey.stages.train import train
 from surgikey.store import Step, write_json
 from surgikey.table import write_csv
 
-VERSION = 4
+VERSION = 5
 SCORE = "score.json"
 ERRORS = "errors.csv"
 PICTURE = "predictions.png"
@@ -47,18 +52,29 @@ def evaluate(run: Run) -> Step:
     labelled, model = dataset(run), read_model_folder(train(run).folder)
 
     def build(folder: Path) -> None:
-        whole = Predictor(model, run.device)
-        yolo_alone = Predictor(model, run.device, refine=False) if model.refined else None
+        whole = Predictor(model, run.device, threads=1)
+        method = PoseMethod(model, whole)
         classes = run.instruments, read_keypoints(labelled.folder / FILE_NAME)
 
-        def score(split: str, advance: Callable[[], None]) -> Iterator[_Scored]:
-            for truth in read_truth(labelled.folder, split, run.instruments):
-                image = read_image(labelled.folder / truth.image)
-                detections = whole(image)
-                fine = answers(detections, truth, *classes)
-                rough = answers(yolo_alone(image), truth, *classes) if yolo_alone else fine
-                yield _Scored(truth, fine, rough, len(detections) - sum(each.found for each in fine))
+        def score_image(truth: Truth, picture: Picture) -> _Scored:
+            detections = whole.detections(picture)
+            fine = answers(detections, truth, *classes)
+            rough = answers(whole.unrefined(picture), truth, *classes) if model.refined else fine
+            return _Scored(truth, fine, rough, len(detections) - sum(each.found for each in fine))
+
+        def score_views(truths: tuple[Truth, ...]) -> tuple[list[_Scored], SceneScores]:
+            pictures = [Picture(read_image(labelled.folder / truth.image)) for truth in truths]
+            images = list(map(score_image, truths, pictures))
+            return images, score_scene(method, truths, pictures, run.brief.rig, classes[1])
+
+        def score(split: str, advance: Callable[[], None]) -> tuple[list[_Scored], list[SceneScores]]:
+            truths, images, scenes = read_truth(labelled.folder, split, run.instruments), [], []
+            each_scene = zip(*[truths] * run.settings.dataset.cameras, strict=True)
+            for views, poses in in_order(score_views, each_scene, usual_threads()):
+                images += views
+                scenes.append(poses)
                 advance()
+            return images, scenes
 
         def cell(each: _Scored) -> np.ndarray:
             truth = replace(each.truth, twins=tuple(answer.twin for answer in each.whole))
@@ -67,11 +83,14 @@ def evaluate(run: Run) -> Step:
             return contact_sheet.labelled_cell(image, image_labels(labelled.folder, truth, *classes), found)
 
         with run.progress.task("Scoring", run.settings.dataset.val + run.settings.dataset.test) as advance:
-            val, test = list(score("val", advance)), list(score("test", advance))
+            (val, val_poses), (test, test_poses) = score("val", advance), score("test", advance)
         worst = sorted(_occupied(test), key=lambda each: -_mean_px(each.whole))[:WORST]
         for number, each in enumerate(worst):
             write_image(folder / worst_picture(number), cell(each))
-        write_json(folder / SCORE, _summary(val, test, worst, [each.name for each in run.instruments]))
+        summary = _summary(val, test, worst, [each.name for each in run.instruments]) | pose_summary(test_poses)
+        for split, poses in (("val", val_poses), ("test", test_poses)):
+            summary["per_image"][split]["tip"] = per_scene_mm(poses)
+        write_json(folder / SCORE, summary)
         write_csv(folder / ERRORS, COLUMNS, _rows(test))
         write_image(folder / PICTURE, contact_sheet.contact_sheet([cell(each) for each in test[: contact_sheet.COUNT]]))
 
@@ -97,7 +116,7 @@ def _group(scored: list[Answer]) -> dict[str, float]:
     return {"instances": len(scored), "detected": detected, "mean_px": errors.mean_px, "median_px": errors.median_px}
 
 
-def _summary(val: list[_Scored], test: list[_Scored], worst: list[_Scored], classes: list[str]) -> dict[str, object]:
+def _summary(val: list[_Scored], test: list[_Scored], worst: list[_Scored], classes: list[str]) -> dict[str, Any]:
     every = [answer for each in test for answer in each.whole]
     names = [instance.instrument.name for each in test for instance in each.truth.instances]
     hidden = [100 * (1 - visible) for each in test for visible in each.truth.visible]
@@ -115,7 +134,7 @@ def _summary(val: list[_Scored], test: list[_Scored], worst: list[_Scored], clas
         "false_finds": np.mean([each.false_finds for each in test]),
         "by_hidden": {label: _group(group) for label, group in by_hidden.items() if group},
         "by_instrument": {name: _group(group) for name, group in by_name.items()},
-        "per_image_px": {
+        "per_image": {
             split: {
                 "whole": [_mean_px(each.whole) for each in _occupied(images)],
                 "yolo": [_mean_px(each.yolo) for each in _occupied(images)],

@@ -51,6 +51,8 @@ def evaluation(run: Run, scores: Path, report: Path) -> Evaluation:
         false_finds=score["false_finds"],
         epe_by_hidden=score["by_hidden"],
         epe_by_instrument=score["by_instrument"],
+        **score["pose"],
+        pose_by_cameras=score["pose_by_cameras"],
         errors=scores / evaluate.ERRORS,
         report=report,
     )

@@ -11,7 +11,7 @@ from surgikey.dataset.truth import Truth
 from surgikey.devices import usable_cores
 from surgikey.geometry.camera import Camera
 from surgikey.geometry.instance import Instance
-from surgikey.media import read_image, rescaled, size_of
+from surgikey.media import read_image, size_of
 
 Shrink = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray | float]]
 """Gives a smaller image and its scale."""
@@ -26,7 +26,9 @@ class Examples:
             for image in threads.map(lambda truth: shrink(read_image(folder / truth.image))[0], truths):
                 output.write(image.data)
         self.images = np.asarray(np.memmap(file, np.uint8, "r", shape=(len(truths), *first.shape)))
-        self.truths = [replace(truth, camera=_scaled(truth.camera, scale, size_of(first))) for truth in truths]
+        self.truths = [
+            replace(truth, camera=truth.camera.within(np.zeros(2), scale, size_of(first))) for truth in truths
+        ]
         self.scale = float(np.mean(scale))
 
     def __len__(self) -> int:
@@ -35,10 +37,3 @@ class Examples:
     def sightings(self) -> Iterator[tuple[np.ndarray, Camera, Instance]]:
         for image, truth in zip(self.images, self.truths, strict=True):
             yield from ((image, truth.camera, instance) for instance in truth.instances)
-
-
-def _scaled(camera: Camera, scale: np.ndarray | float, size: tuple[int, int]) -> Camera:
-    K = camera.K.copy()
-    K[:2, :2] *= np.reshape(scale, (-1, 1))
-    K[:2, 2] = rescaled(K[:2, 2], scale)
-    return Camera(K, *size)

@@ -48,14 +48,11 @@ class Sight:
     ends_px: np.ndarray
     landmarks_px: np.ndarray
     roll_deg: float
-    """About the long axis; 0 when its reference face is toward the camera."""
 
     @classmethod
     def of(cls, camera: Camera | Sketch, instance: Instance, shape: Shape) -> "Sight":
-        ends_mm = instance.ends_mm()
-        _, wide, normal = instance.instrument.axes @ instance.R.T @ -ends_mm.mean(axis=0)
         landmarks_px = camera.project(instance.place(shape.landmarks_mm, shape.parts))
-        return cls(camera.project(ends_mm), landmarks_px, np.degrees(np.arctan2(wide, normal)))
+        return cls(camera.project(instance.ends_mm()), landmarks_px, instance.roll_deg)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,63 @@
+"""One class's pose from YOLO's keypoints alone, for a model without refinement."""
+
+from itertools import product
+
+import numpy as np
+
+from surgikey.geometry.camera import Lens
+from surgikey.geometry.fit import Clues
+from surgikey.geometry.instrument import Instrument
+from surgikey.geometry.view import ViewTable
+from surgikey.keypoints.keypoint_set import Keypoints, Twin
+from surgikey.models.prediction import Detection
+from surgikey.pose.fit import fit_pose
+from surgikey.pose.shot import Shot, Solution
+
+STEPS = 10
+SIGMA = 0.01
+"""Of a keypoint that YOLO is sure of, in the keypoints' extent."""
+MOST_ERROR = 0.03
+"""Points that are on average further than this from every pose, in their extent, are not of one instrument."""
+MOST_MATCHED = 8
+
+
+class KeypointSolver:
+    def __init__(self, class_id: int, instrument: Instrument, keypoints: Keypoints) -> None:
+        self._class_id, self._keypoints = class_id, keypoints
+        self._views = ViewTable(instrument, keypoints.points_mm, keypoints.parts)
+
+    def solve(self, shot: Shot, detections: list[list[Detection]]) -> list[Solution]:
+        """Every pairing of the cameras' detections is fitted, and each detection goes to the best that it is in."""
+        own = [[each for each in seen if each.instrument == self._keypoints.name][:MOST_MATCHED] for seen in detections]
+        solved = [(found, matched) for matched in product(*own) for found in self._fits(shot, matched)]
+        used: set[int] = set()
+        solutions = []
+        for found, matched in sorted(solved, key=lambda each: each[0].error_px):
+            if used.isdisjoint(map(id, matched)):
+                used.update(map(id, matched))
+                solutions.append(found)
+        return solutions
+
+    def _fits(self, shot: Shot, matched: tuple[Detection, ...]) -> list[Solution]:
+        """The cameras may have labelled different twins."""
+        eyes = [shot.eye(number) for number in shot.cameras]
+        pixels = [each.pixels - picture.corner for each, picture in zip(matched, shot.pictures, strict=True)]
+        scores = [each.point_scores.clip(0.01) for each in matched]
+        extent_px, labellings = float(np.linalg.norm(np.ptp(pixels[0], axis=0))) + 1, self._keypoints.labellings
+        guesses = self._views.guesses(pixels[0], scores[0] ** 2, Lens.like([eyes[0].camera]), shot.pictures[0].size)
+        solutions = []
+        for (_, view), twins in product(guesses, product(labellings[:1], *[labellings] * (len(eyes) - 1))):
+            seen = zip(eyes, twins, pixels, scores, strict=True)
+            evidence = [(eye, _clues(twin, found, SIGMA * extent_px / score)) for eye, twin, found, score in seen]
+            fitted = fit_pose(view.instance, evidence, STEPS)
+            misfits_px = np.concatenate([eye.misfits_px(clues, fitted.instance) for eye, clues in evidence])
+            error_px = np.average(np.linalg.norm(misfits_px.reshape(-1, 2), axis=1), weights=np.concatenate(scores))
+            if error_px < MOST_ERROR * extent_px and fitted.instance.centre_mm[2] > 0:
+                solutions.append(Solution(self._class_id, fitted, float(error_px)))
+        return solutions
+
+
+def _clues(labelling: Twin, pixels: np.ndarray, sigmas_px: np.ndarray) -> Clues:
+    directions = np.tile(np.eye(2), (len(pixels), 1))
+    points_mm, parts = labelling.points_mm.repeat(2, axis=0), labelling.parts.repeat(2)
+    return Clues(points_mm, parts, directions, pixels.ravel(), sigmas_px.repeat(2))

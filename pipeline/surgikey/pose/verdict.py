@@ -1,0 +1,73 @@
+"""Whether the outlines in the images bear a pose out."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from surgikey.geometry.instance import Instance
+from surgikey.pose.fit import Evidence, PoseFit
+
+CLEAR_PX = 1.0
+"""An outline point with a larger sigma is covered, or too faint to count."""
+AGREES_PX = 1.5
+"""Several times the edge finder's error, to leave room for that of a real calibration and mesh."""
+AGAINST = 2.5
+"""A point that is clearly elsewhere outweighs this many that agree. One that is covered says nothing."""
+LEAST_SUPPORT = (0.68, 0.45)
+"""With one camera, to which a wrong depth or tilt looks nearly right, and with two. Set on rendered scissors."""
+LEAST_SUPPORT_IN_EACH = 0.25
+MOST_TIP_SIGMA = 0.017
+"""In lengths of the instrument."""
+MOST_ROTATION_SIGMA_DEG = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Support:
+    """Of the outline points of all cameras, in the pixels of the binned images."""
+
+    misfits_px: np.ndarray
+    sigmas_px: np.ndarray
+    cameras: np.ndarray
+    parts: np.ndarray
+    factors: np.ndarray
+
+    @classmethod
+    def of(cls, edges: Evidence, instance: Instance) -> "Support":
+        misfits_px = np.abs(np.concatenate([eye.misfits_px(clues, instance) for eye, clues in edges]))
+        cameras = np.arange(len(edges)).repeat([len(clues.parts) for _, clues in edges])
+        factors = np.array([eye.factor for eye, _ in edges])[cameras]
+        sigmas_px, parts = (
+            np.concatenate(each) for each in zip(*((c.sigmas_px, c.parts) for _, c in edges), strict=True)
+        )
+        return cls(misfits_px, sigmas_px, cameras, parts, factors)
+
+    @property
+    def cost(self) -> float:
+        return float(np.log(np.hypot(self.misfits_px, self.sigmas_px)).mean())
+
+    @property
+    def error_px(self) -> float:
+        """The mean misfit of the clear points, in the cameras' own pixels."""
+        return float((self.factors * self.misfits_px)[self.sigmas_px < CLEAR_PX].mean())
+
+    @property
+    def votes(self) -> np.ndarray:
+        return (self.sigmas_px < CLEAR_PX) * np.where(self.misfits_px < AGREES_PX, 1, -AGAINST)
+
+    @property
+    def share(self) -> float:
+        return float(self.votes.mean())
+
+    def shares(self, groups: np.ndarray) -> np.ndarray:
+        """Of each camera or part. One without points has none."""
+        return np.bincount(groups, self.votes) / np.bincount(groups).clip(1)
+
+    def confirms(self, fit: PoseFit, is_round: bool) -> bool:
+        each = np.r_[self.shares(self.cameras), self.shares(self.parts)[:2]]
+        length_mm = fit.instance.instrument.length_mm
+        return bool(
+            self.share >= LEAST_SUPPORT[self.cameras[-1]]
+            and each.min() >= LEAST_SUPPORT_IN_EACH
+            and fit.tip_sigma_mm <= MOST_TIP_SIGMA * length_mm
+            and (is_round or fit.rotation_sigma_deg <= MOST_ROTATION_SIGMA_DEG)
+        )
