@@ -68,6 +68,19 @@ def live(title, start, sequences, model, cameras=2):
     print(f"  frames to recover {delays}, half turns {flips}, identities {identities} in {len(sequences)} sequences")
 
 
+def jitter(following, images):
+    """Of the tip of an instrument that lies still, under a sensor's noise."""
+    rng = np.random.default_rng(0)
+    frames = [
+        [(each + rng.normal(0, 2, each.shape)).clip(0, 255).astype(np.uint8) for each in images] for _ in range(60)
+    ]
+    for smooth in (False, True):
+        solve = following(smooth=smooth)
+        tips_mm = np.array([solve(frame, None)[0].tip_mm for frame in frames])[10:]
+        step_mm = np.linalg.norm(np.diff(tips_mm, axis=0), axis=1).mean()
+        print(f"still, smooth={smooth}: the tip moves {step_mm:.3f} mm a frame")
+
+
 def files(model, folder, sequence):
     """The long video goes to and fro over the frames in which the instrument shows."""
     clear = [np.hstack(images) for truths, images in sequence[: len(sequence) // 2 - 5]]
@@ -112,6 +125,7 @@ def main():
     live("two cameras, smoothed", lambda: following(smooth=True), sequences, model)
     live("one camera", following, sequences, model, 1)
     live("one camera, smoothed", lambda: following(smooth=True), sequences, model, 1)
+    jitter(following, sequences[0][0][1])
     peer = triangulated(api.load(model.path), model, read_calibration([folder / CALIBRATION]))
     live("keypoints and triangulation", lambda: peer, sequences, model)
     files(model.path, folder, sequences[0])

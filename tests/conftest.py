@@ -86,6 +86,14 @@ def learned(smoke):
 
 
 @pytest.fixture(scope="session")
+def stereo(smoke):
+    """Pairs and one sequence, of the scene that `learned` knows."""
+    counts = {"train": 1, "val": 1, "test": 8, "sequences": 1, "frames": 40}
+    changes = {"dataset": {"size": [192, 160], "stereo": True} | counts, "scene.kind": "fixed", "seed": 1}
+    return api.dataset("scissors", **smoke | {"detector": "fps", "set": changes})
+
+
+@pytest.fixture(scope="session")
 def outside_data():
     if "SURGIKEY_TEST_DATA" not in os.environ:
         pytest.skip("SURGIKEY_TEST_DATA is not set")

@@ -49,3 +49,17 @@ def test_both_kinds_of_hdri_give_the_same_light(tmp_path):
     cv2.imwrite(tmp_path / "square.hdr", light[:, :16])
     with pytest.raises(InputError, match="equirectangular"):
         read_hdri(tmp_path / "square.hdr")
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_both_cameras_of_a_pair_see_the_same_ground(scissors, seed):
+    brief = Brief((scissors,), "varied", (240, 240), stereo=True).with_one_lens()
+    views = bare_scene(brief, np.random.default_rng(seed)).seen_by(brief.rig)
+    places = np.c_[np.random.default_rng(0).uniform(-0.25, 0.25, (300, 2)), np.zeros(300), np.ones(300)]
+    shades = []
+    for scene in views:
+        pixels = scene.camera.project(places @ scene.ground_to_camera[:3].T).astype(np.float32)[None]
+        shades.append(
+            cv2.remap(cv2.blur(paint_backdrop(scene).albedo, (3, 3)), pixels, None, cv2.INTER_LINEAR)[0, :, 1]
+        )
+    assert np.corrcoef(shades)[0, 1] > 0.95

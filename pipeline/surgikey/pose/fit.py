@@ -14,6 +14,9 @@ from surgikey.geometry.view import cross, turn
 # The parameters: turn about the centre (3), shift (3), hinge.
 # Damping holds still what the images cannot show, such as the roll of a round shaft. The shift's is in lengths.
 DAMPING_SIGMAS = np.array([0.2, 0.2, 0.2, 1, 1, 1, HINGE_SIGMA_DEG])
+# Two more take up what a real camera does to all points alike, which would otherwise go into the depth:
+# blur and glare widen the outline, and a calibration is a little off across the epipolar lines.
+FLAW_SIGMAS_PX = np.array([0.3, 0.5])
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,10 +31,6 @@ class Eye:
     def ends_px(self, instance: Instance) -> np.ndarray:
         return self.camera.project(instance.moved(self.mount).ends_mm())
 
-    def misfits_px(self, clues: Clues, instance: Instance) -> np.ndarray:
-        pixels = self.camera.project(instance.moved(self.mount).place(clues.points_mm, clues.parts))
-        return clues.places_px - (pixels * clues.directions).sum(axis=1)
-
 
 Evidence = Sequence[tuple[Eye, Clues]]
 
@@ -41,7 +40,11 @@ class PoseFit:
     instance: Instance
     """In the left camera's frame."""
     covariance: np.ndarray
-    """Of the parameters, if the clues err independently."""
+    """Of the pose's parameters, if the clues err independently."""
+    misfits_px: np.ndarray
+    """Of each clue, those of the outline first."""
+    flaws_px: np.ndarray
+    """How much of each is put down to the camera."""
 
     @property
     def rotation_sigma_deg(self) -> float:
@@ -54,15 +57,19 @@ class PoseFit:
         return float(np.sqrt(np.trace(slopes @ self.covariance[:6, :6] @ slopes.T)))
 
 
-def fit_pose(instance: Instance, evidence: Evidence, steps: int) -> PoseFit:
+def fit_pose(instance: Instance, points: Evidence, steps: int, outline: Evidence = ()) -> PoseFit:
     """Gauss-Newton steps from `instance`, on all cameras' clues at once."""
+    evidence = [*outline, *points]
     instrument, clues = instance.instrument, sum((each for _, each in evidence[1:]), evidence[0][1])
     # A clue's place is one linear function of its point over another, which is its depth.
     matrices = [(eye.camera.K @ eye.mount[:3], each.directions) for eye, each in evidence]
     above = np.concatenate([directions @ matrix[:2] for matrix, directions in matrices])
     below = np.concatenate([matrix[2:].repeat(len(directions), axis=0) for matrix, directions in matrices])
-    damping = np.diag(1 / (DAMPING_SIGMAS * np.r_[1, 1, 1, [instrument.length_mm] * 3, 1]) ** 2)
-    slopes = np.zeros((len(above), 7))
+    damping = 1 / np.r_[DAMPING_SIGMAS * np.r_[1, 1, 1, [instrument.length_mm] * 3, 1], FLAW_SIGMAS_PX] ** 2
+    slopes = np.zeros((len(above), 9))
+    slopes[: sum(len(each.parts) for _, each in outline), 7] = 1
+    slopes[:, 8] = np.concatenate([each.directions @ _across_epipolar(eye, instance) for eye, each in evidence])
+    flaws_px = np.zeros(len(above))
     for _ in range(steps):
         points_mm = instance.place(clues.points_mm, clues.parts)
         along, depths_mm = (np.einsum("ni,ni->n", each[:, :3], points_mm) + each[:, 3] for each in (above, below))
@@ -74,11 +81,19 @@ def fit_pose(instance: Instance, evidence: Evidence, steps: int) -> PoseFit:
             about_pivot = slopes[:, :3] @ axis - by_point @ cross(axis, pivot_mm)
             slopes[:, 6] = about_pivot * np.radians(SHARE_OF_ANGLE)[clues.parts]
         misfits_px = clues.places_px - places_px
-        weights, spread = robust_weights(misfits_px, clues.sigmas_px)
+        weights, spread = robust_weights(misfits_px - flaws_px, clues.sigmas_px)
         weighted = slopes.T * weights
-        normal = weighted @ slopes + damping
-        instance = stepped(instance, np.linalg.solve(normal, weighted @ misfits_px))
-    return PoseFit(instance, spread**2 * np.linalg.inv(normal))
+        normal = weighted @ slopes + np.diag(damping)
+        step = np.linalg.solve(normal, weighted @ misfits_px)
+        instance, flaws_px = stepped(instance, step), slopes[:, 7:] @ step[7:]
+    return PoseFit(instance, spread**2 * np.linalg.inv(normal)[:7, :7], misfits_px - slopes[:, :7] @ step[:7], flaws_px)
+
+
+def _across_epipolar(eye: Eye, instance: Instance) -> np.ndarray:
+    """A unit direction in the right image, at the instrument; zero in the left one."""
+    left_mm, centre_mm = eye.mount[:3, 3], instance.moved(eye.mount).centre_mm
+    line = cross(left_mm, centre_mm)[:2]
+    return line / max(np.linalg.norm(line), 1e-9)
 
 
 def stepped(instance: Instance, step: np.ndarray) -> Instance:

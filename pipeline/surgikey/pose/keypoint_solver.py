@@ -50,10 +50,13 @@ class KeypointSolver:
             seen = zip(eyes, twins, pixels, scores, strict=True)
             evidence = [(eye, _clues(twin, found, SIGMA * extent_px / score)) for eye, twin, found, score in seen]
             fitted = fit_pose(view.instance, evidence, STEPS)
-            misfits_px = np.concatenate([eye.misfits_px(clues, fitted.instance) for eye, clues in evidence])
-            error_px = np.average(np.linalg.norm(misfits_px.reshape(-1, 2), axis=1), weights=np.concatenate(scores))
+            error_px = np.average(
+                np.linalg.norm(fitted.misfits_px.reshape(-1, 2), axis=1), weights=np.concatenate(scores)
+            )
             if error_px < MOST_ERROR * extent_px and fitted.instance.centre_mm[2] > 0:
-                solutions.append(Solution(self._class_id, fitted, float(error_px)))
+                solutions.append(
+                    Solution(self._class_id, fitted, error_px, np.log(error_px), error_px < SIGMA * extent_px)
+                )
         return solutions
 
 

@@ -27,11 +27,9 @@ class PoseMethod:
 
     def scan(self, frame: Shot, known: list[Solution], thorough: bool) -> list[Solution]:
         found = self.find(frame, known, thorough)
-        if (audit := self._audit) and not audit.passed and len(frame.pictures) > 1:
-            if found:
-                audit.passed = True
-            elif self._all_see(frame):
-                audit.disagreed(frame, lambda mended: bool(self.find(mended)))
+        audit, seen = self._audit, [*known, *found]
+        if audit and not audit.passed and len(frame.pictures) > 1 and (seen or self._all_see(frame)):
+            return found if audit.allows(frame, seen, self.find) else []
         return found
 
     def find(self, frame: Shot, known: Sequence[Solution] = (), thorough: bool = True) -> list[Solution]:

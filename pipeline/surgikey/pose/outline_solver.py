@@ -23,9 +23,6 @@ LANDMARK_STEPS = 5
 OUTLINE_STEPS = 3
 MOST_READS = 3
 MOST_ROUNDS = 3
-FOLLOWING_POINTS = 96
-STILL_PX = 1.5
-"""The outline is measured again if the fit to it moved the ends further than this."""
 NEAREST = 0.6
 """In lengths of the instrument, from any camera."""
 UNLIKELY_SIDE = 0.02
@@ -36,6 +33,16 @@ SURE_SUPPORT = 0.85
 """With less, other starts are tried."""
 OPENINGS = (0.45, 0.9)
 """Shares of the hinge's range."""
+
+
+@dataclass(frozen=True)
+class _Care:
+    points: int
+    still_px: float
+    """The outline is measured again if the fit to it moved the ends further than this."""
+
+
+FINDING, FOLLOWING = _Care(FINAL_POINTS, 0.4), _Care(96, 1.5)
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,19 +79,20 @@ class OutlineSolver:
         if not trials:
             return None
         best = min(trials, key=lambda each: each.support.cost)
-        settled = self._settled(eyes, best.fit.instance, best.landmarks, FINAL_POINTS)
+        settled = self._settled(eyes, best.fit.instance, best.landmarks, FINDING)
         if settled and 0 < settled.support.share < SURE_SUPPORT:
-            retried = (self._followed(shot, start, FINAL_POINTS) for start in _second_starts(settled))
+            retried = (self._followed(shot, start, FINDING) for start in _second_starts(settled))
             settled = max([settled, *filter(None, retried)], key=lambda each: each.support.share)
         return self._judged(self._either_tilt(eyes, settled) if settled and len(eyes) == 1 else settled)
 
     def follow(self, shot: Shot, expected: Instance) -> Solution | None:
         """From a pose that is nearly right."""
-        return self._judged(self._followed(shot, expected, FOLLOWING_POINTS))
+        return self._judged(self._followed(shot, expected, FOLLOWING))
 
     def _judged(self, trial: _Trial | None) -> Solution | None:
         if trial and trial.support.confirms(trial.fit, self._refinement.keypoints.symmetry == "continuous"):
-            return Solution(self._class_id, trial.fit, trial.support.error_px)
+            support = trial.support
+            return Solution(self._class_id, trial.fit, support.error_px, support.cost, support.share >= SURE_SUPPORT)
         return None
 
     def _either_tilt(self, eyes: list[Eye], trial: _Trial) -> _Trial | None:
@@ -93,14 +101,14 @@ class OutlineSolver:
         sight, normal = instance.centre_mm / np.linalg.norm(instance.centre_mm), instance.instrument.axes[2]
         mirrored = (np.eye(3) - 2 * np.outer(sight, sight)) @ instance.R @ (np.eye(3) - 2 * np.outer(normal, normal))
         start = stepped(instance, np.r_[turn(mirrored @ instance.R.T).ravel(), np.zeros(4)])
-        rival = self._settled(eyes, start, trial.landmarks, FINAL_POINTS)
+        rival = self._settled(eyes, start, trial.landmarks, FINDING)
         if rival is None:
             return trial
         better, worse = sorted((trial, rival), key=lambda each: each.support.cost)
         distinct = rotation_gap_deg(instance, rival.fit.instance, self._refinement.keypoints) > DISTINCT_DEG
         return None if distinct and worse.support.cost - better.support.cost < CLEAR_LEAD else better
 
-    def _followed(self, shot: Shot, expected: Instance, count: int) -> _Trial | None:
+    def _followed(self, shot: Shot, expected: Instance, care: _Care) -> _Trial | None:
         if not self._in_front(shot, expected):
             return None
         eyes = [self._eye(shot, number, expected) for number in shot.cameras]
@@ -117,7 +125,7 @@ class OutlineSolver:
                 break
         if all(self._turned_over(eye, reading, expected) for eye, reading in read):
             return None
-        return self._settled(eyes, expected, landmarks, count)
+        return self._settled(eyes, expected, landmarks, care)
 
     def place(self, shot: Shot, camera: int, instance: Instance) -> Place:
         eye, shape = shot.eye(camera), self._refinement.shape
@@ -133,12 +141,12 @@ class OutlineSolver:
                 starts.append((fit_pose(view.instance.moved(to_left), [(eye, clues)], LANDMARK_STEPS).instance, clues))
         return starts
 
-    def _settled(self, eyes: list[Eye], instance: Instance, landmarks: Evidence, count: int) -> _Trial | None:
+    def _settled(self, eyes: list[Eye], instance: Instance, landmarks: Evidence, care: _Care) -> _Trial | None:
         for _ in range(MOST_ROUNDS):
-            if not (trial := self._to_outline(eyes, instance, landmarks, count)):
+            if not (trial := self._to_outline(eyes, instance, landmarks, care.points)):
                 return None
             before, instance = instance, trial.fit.instance
-            if all(np.abs(eye.ends_px(instance) - eye.ends_px(before)).max() < STILL_PX for eye in eyes):
+            if all(np.abs(eye.ends_px(instance) - eye.ends_px(before)).max() < care.still_px for eye in eyes):
                 break
         return trial
 
@@ -148,8 +156,8 @@ class OutlineSolver:
             if not (clues := self._refinement.edge_clues(eye.image, eye.camera, start.moved(eye.mount), count)):
                 return None
             edges.append((eye, clues))
-        fitted = fit_pose(start, [*edges, *landmarks], OUTLINE_STEPS)
-        return _Trial(fitted, landmarks, Support.of(edges, fitted.instance))
+        fitted = fit_pose(start, landmarks, OUTLINE_STEPS, edges)
+        return _Trial(fitted, landmarks, Support.of(edges, fitted))
 
     def _eye(self, shot: Shot, camera: int, instance: Instance) -> Eye:
         return shot.eye(camera, self._refinement.factor(shot.pictures[camera], shot.eye(camera).ends_px(instance)))

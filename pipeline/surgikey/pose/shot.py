@@ -36,6 +36,9 @@ class Solution:
     class_id: int
     fit: PoseFit
     error_px: float
+    cost: float
+    """The mean log of the misfits, by which rival explanations of the same images are compared."""
+    sure: bool
 
     def gap(self, other: "Solution") -> float:
         """Between the two long axes' ends, whichever way round, in lengths."""

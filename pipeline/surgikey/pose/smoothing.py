@@ -7,7 +7,7 @@ from surgikey.pose.fit import PoseFit, step_between, stepped
 
 LEAST_GAIN = 0.2
 """The share of a surprise that is believed while it is no larger than noise."""
-REAL_SIGMAS = 2.5
+REAL_SIGMAS = 3.5
 """A surprise of this many of the fit's own sigmas is half taken for motion."""
 
 

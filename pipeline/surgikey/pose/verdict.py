@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from surgikey.geometry.instance import Instance
 from surgikey.pose.fit import Evidence, PoseFit
 
 CLEAR_PX = 1.0
@@ -13,7 +12,7 @@ AGREES_PX = 1.5
 """Several times the edge finder's error, to leave room for that of a real calibration and mesh."""
 AGAINST = 2.5
 """A point that is clearly elsewhere outweighs this many that agree. One that is covered says nothing."""
-LEAST_SUPPORT = (0.68, 0.45)
+LEAST_SUPPORT = (0.68, 0.5)
 """With one camera, to which a wrong depth or tilt looks nearly right, and with two. Set on rendered scissors."""
 LEAST_SUPPORT_IN_EACH = 0.25
 MOST_TIP_SIGMA = 0.017
@@ -26,20 +25,22 @@ class Support:
     """Of the outline points of all cameras, in the pixels of the binned images."""
 
     misfits_px: np.ndarray
+    """After the cameras' flaws."""
     sigmas_px: np.ndarray
     cameras: np.ndarray
     parts: np.ndarray
-    factors: np.ndarray
+    errors_px: np.ndarray
+    """Before the flaws, and in the cameras' own pixels."""
 
     @classmethod
-    def of(cls, edges: Evidence, instance: Instance) -> "Support":
-        misfits_px = np.abs(np.concatenate([eye.misfits_px(clues, instance) for eye, clues in edges]))
+    def of(cls, edges: Evidence, fit: PoseFit) -> "Support":
         cameras = np.arange(len(edges)).repeat([len(clues.parts) for _, clues in edges])
         factors = np.array([eye.factor for eye, _ in edges])[cameras]
         sigmas_px, parts = (
             np.concatenate(each) for each in zip(*((c.sigmas_px, c.parts) for _, c in edges), strict=True)
         )
-        return cls(misfits_px, sigmas_px, cameras, parts, factors)
+        misfits_px, flaws_px = fit.misfits_px[: len(parts)], fit.flaws_px[: len(parts)]
+        return cls(np.abs(misfits_px - flaws_px), sigmas_px, cameras, parts, factors * np.abs(misfits_px))
 
     @property
     def cost(self) -> float:
@@ -47,8 +48,7 @@ class Support:
 
     @property
     def error_px(self) -> float:
-        """The mean misfit of the clear points, in the cameras' own pixels."""
-        return float((self.factors * self.misfits_px)[self.sigmas_px < CLEAR_PX].mean())
+        return float(self.errors_px[self.sigmas_px < CLEAR_PX].mean())
 
     @property
     def votes(self) -> np.ndarray:
