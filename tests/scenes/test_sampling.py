@@ -3,6 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from surgikey.config import load_settings
+from surgikey.geometry.visibility import visible_share
 from surgikey.scenes.brief import Brief
 from surgikey.scenes.sampling import dataset_scene, feature_scene
 
@@ -50,3 +52,16 @@ def test_feature_views_repeat_ten_poses_of_both_faces_under_each_configuration(s
     assert len({turn.tobytes() for turn in turns}) == 10
     assert np.sum(turns[:10, 2, 2] > 0) == 5
     assert len({scene.look for scene in scenes[:10]}) == 1 and scenes[0].look != scenes[10].look
+
+
+@given(st.integers(0, 1000), st.sampled_from(["fixed", "varied"]), st.sampled_from([None, [150, 1500]]))
+def test_a_stereo_dataset_has_one_lens_and_both_cameras_see_each_instrument(scissors, index, kind, distance_mm):
+    settings = load_settings(
+        "default", {"dataset.stereo": "yes", "scene.kind": kind, "camera.distance_mm": distance_mm}
+    )
+    brief = Brief.of((scissors,), settings)
+    assert brief.rig.baseline_mm == pytest.approx(brief.working_distance_mm / 5)
+    for scene in dataset_scene(brief, "test", index).seen_by(brief.rig):
+        assert np.allclose(scene.camera.K, brief.rig.cameras[0].K)
+        least = 1 if kind == "fixed" and not distance_mm else 0.3
+        assert all(visible_share(scene.camera, scene.bodies, n) >= least for n in range(len(scene.instances)))

@@ -6,7 +6,7 @@ import numpy as np
 
 from surgikey.models.picture import Picture
 from surgikey.models.prediction import Detection, Predictor
-from surgikey.models.search import MOST_DOUBT, Find, Place
+from surgikey.models.search import SURE_DOUBT, Find, Place
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +31,7 @@ class KeypointMethod:
         if last.find is None:
             return None
         sighting = self._predictor.refinements[last.class_id].sight(frame, last.find.sighting.ends_px)
-        if not sighting or (find := replace(last.find, sighting=sighting)).doubt >= MOST_DOUBT:
+        if not sighting or (find := replace(last.find, sighting=sighting)).doubt >= SURE_DOUBT:
             return None
         return self.resumed(frame, self._followed(frame, find), last)
 

@@ -12,7 +12,7 @@ from surgikey.geometry.rig import SIDES
 from surgikey.media import size_of
 from surgikey.models.crops import GREY
 
-MOST_OFF_CENTRE = 0.15
+MOST_OFF_CENTRE = 0.08
 """In sides of the image. Without a stated size, a principal point further from the middle betrays another size."""
 SQUARE_WITHIN = 0.02
 MOST_GROWTH = 1.5

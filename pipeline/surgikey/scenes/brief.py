@@ -28,6 +28,8 @@ USUAL_SPAN = 0.6
 BASELINE = 0.2
 LONGEST_BASELINE = 0.5
 """In working distances."""
+MOST_DISPARITY = 0.25
+"""In widths of the image."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +70,7 @@ class Brief:
 
     @cached_property
     def _usual_view(self) -> tuple[Camera, float]:
-        return self.view(max(self.instruments, key=lambda each: each.length_mm), FIELD_DEG, USUAL_SPAN, 0.5)
+        return self._view(max(self.instruments, key=lambda each: each.length_mm), FIELD_DEG, USUAL_SPAN, 0.5)
 
     @property
     def working_distance_mm(self) -> float:
@@ -108,8 +110,16 @@ class Brief:
         """A camera, and the depth at which the instrument spans that share of the image's shorter side.
 
         The user's working distance overrules the depth; `along` runs from 0 to 1 over it. Without their lens too, the
-        lens then gives way.
+        lens then gives way. A pair's depth stays where both cameras see the middle of the scene.
         """
+        camera, depth_mm = self._view(instrument, field_deg, span, along)
+        if not self.stereo:
+            return camera, depth_mm
+        reach = MOST_DISPARITY * camera.width / (camera.K[0, 0] * self.rig.baseline_mm)
+        nearest_mm, farthest_mm = (1 / max(1 / self.working_distance_mm + each, 1e-9) for each in (reach, -reach))
+        return camera, min(max(depth_mm, nearest_mm), farthest_mm)
+
+    def _view(self, instrument: Instrument, field_deg: float, span: float, along: float) -> tuple[Camera, float]:
         camera, length_mm = self.lens(field_deg), instrument.length_mm
         if not self.camera.distance_mm:
             return camera, camera.K[0, 0] * length_mm / (span * min(self.size))
