@@ -25,6 +25,9 @@ MOST_READS = 3
 MOST_ROUNDS = 3
 NEAREST = 0.6
 """In lengths of the instrument, from any camera."""
+SAME_WAY = 0.5
+"""A crop whose ends are further from a pose's, in its lengths, is end for end or of something else."""
+SURELY_END_FOR_END = 0.9
 UNLIKELY_SIDE = 0.02
 DISTINCT_DEG = 8
 CLEAR_LEAD = 0.05
@@ -64,22 +67,20 @@ class OutlineSolver:
             return None
         eyes = [own if number == camera else self._eye(shot, number, starts[0][0]) for number in shot.cameras]
         others = [(eye, self._landmarks(eye.image, eye.ends_px(starts[0][0]))) for eye in eyes if eye is not own]
-        trials: list[_Trial] = []
-        tried: list[Instance] = []
+        rough: list[tuple[Instance, Evidence]] = []
         for start, seen in starts:
-            landmarks = [(own, seen)]
-            for eye, readings in others:
-                ends_px = eye.ends_px(start)
-                for reading in sorted(readings, key=lambda each: apart(ends_px, each.ends_px))[:1]:
-                    landmarks += [(eye, self._clues(eye, reading, start))] * (apart(ends_px, reading.ends_px) < 0.5)
-            rough = fit_pose(start, landmarks, LANDMARK_STEPS).instance
-            if all(np.linalg.norm(rough.R - each.R) > SAME_ROTATION for each in tried):
-                tried.append(rough)
-                trials += filter(None, [self._to_outline(eyes, rough, landmarks, TRIAL_POINTS)])
-        if not trials:
-            return None
-        best = min(trials, key=lambda each: each.support.cost)
-        settled = self._settled(eyes, best.fit.instance, best.landmarks, FINDING)
+            landmarks = [(own, seen)] + [
+                (eye, self._clues(eye, reading, start))
+                for eye, readings in others
+                for reading in readings
+                if apart(eye.ends_px(start), reading.ends_px) < SAME_WAY
+            ]
+            fitted = fit_pose(start, landmarks, LANDMARK_STEPS).instance
+            if all(np.linalg.norm(fitted.R - each.R) > SAME_ROTATION for each, _ in rough):
+                rough.append((fitted, landmarks))
+        trials = filter(None, (self._to_outline(eyes, *each, TRIAL_POINTS) for each in rough))
+        best = min(trials, key=lambda each: each.support.cost, default=None)
+        settled = self._settled(eyes, best.fit.instance, best.landmarks, FINDING) if best else None
         if settled and 0 < settled.support.share < SURE_SUPPORT:
             retried = (self._followed(shot, start, FINDING) for start in _second_starts(settled))
             settled = max([settled, *filter(None, retried)], key=lambda each: each.support.share)
@@ -114,7 +115,9 @@ class OutlineSolver:
         eyes = [self._eye(shot, number, expected) for number in shot.cameras]
         for _ in range(MOST_READS):
             read = [(eye, self._landmarks.read(eye.image, eye.ends_px(expected))) for eye in eyes]
-            read = [(eye, reading) for eye, reading in read if reading.present and reading.end_for_end < 0.9]
+            read = [
+                (eye, reading) for eye, reading in read if reading.present and reading.end_for_end < SURELY_END_FOR_END
+            ]
             if not read:
                 return None
             landmarks = [(eye, self._clues(eye, reading, expected)) for eye, reading in read]

@@ -15,6 +15,7 @@ AGAINST = 2.5
 LEAST_SUPPORT = (0.68, 0.5)
 """With one camera, to which a wrong depth or tilt looks nearly right, and with two. Set on rendered scissors."""
 LEAST_SUPPORT_IN_EACH = 0.25
+FEW = 4
 MOST_TIP_SIGMA = 0.017
 """In lengths of the instrument."""
 MOST_ROTATION_SIGMA_DEG = 3
@@ -36,9 +37,8 @@ class Support:
     def of(cls, edges: Evidence, fit: PoseFit) -> "Support":
         cameras = np.arange(len(edges)).repeat([len(clues.parts) for _, clues in edges])
         factors = np.array([eye.factor for eye, _ in edges])[cameras]
-        sigmas_px, parts = (
-            np.concatenate(each) for each in zip(*((c.sigmas_px, c.parts) for _, c in edges), strict=True)
-        )
+        sigmas_px = np.concatenate([clues.sigmas_px for _, clues in edges])
+        parts = np.concatenate([clues.parts for _, clues in edges])
         misfits_px, flaws_px = fit.misfits_px[: len(parts)], fit.flaws_px[: len(parts)]
         return cls(np.abs(misfits_px - flaws_px), sigmas_px, cameras, parts, factors * np.abs(misfits_px))
 
@@ -59,8 +59,8 @@ class Support:
         return float(self.votes.mean())
 
     def shares(self, groups: np.ndarray) -> np.ndarray:
-        """Of each camera or part. One without points has none."""
-        return np.bincount(groups, self.votes) / np.bincount(groups).clip(1)
+        """Of each camera or part. One with hardly any points gets about that of the whole."""
+        return (np.bincount(groups, self.votes) + FEW * self.share) / (np.bincount(groups) + FEW)
 
     def confirms(self, fit: PoseFit, is_round: bool) -> bool:
         each = np.r_[self.shares(self.cameras), self.shares(self.parts)[:2]]
