@@ -10,7 +10,7 @@ NEWCOMER_EVERY = 20
 RECOVER_EVERY = 3
 """Frames between scans: while all is followed, and while something is missing."""
 FRESH_LOSS = 2
-"""For this many frames after a loss, each frame gets a thorough scan."""
+"""For this many frames after a loss, each frame is scanned; the first thoroughly."""
 MISSED_FOR = 90
 """Something that is gone for longer is only looked for with the newcomers."""
 SAME_GAP = 0.03
@@ -61,9 +61,10 @@ class Follower(Generic[Frame, State]):
             else:
                 track.missed += 1
         missed = min((track.missed for track in self._tracks if track.missed), default=np.inf)
-        thorough = not self._frames or missed <= FRESH_LOSS
+        thorough = not self._frames or missed == 1
         self._frames, self._unscanned = self._frames + 1, self._unscanned + 1
-        if thorough or self._unscanned >= (NEWCOMER_EVERY if seen and missed > MISSED_FOR else RECOVER_EVERY):
+        pause = NEWCOMER_EVERY if seen and missed > MISSED_FOR else 1 if missed <= FRESH_LOSS else RECOVER_EVERY
+        if thorough or self._unscanned >= pause:
             self._unscanned = 0
             seen |= self._admit(frame, self._method.scan(frame, list(seen.values()), thorough))
         return dict(sorted(seen.items()))

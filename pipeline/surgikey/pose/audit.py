@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
@@ -30,7 +31,7 @@ class Audit:
         if not found and self._doubts >= MOST_TRIALS:
             return False
         cost, lead = min((each.cost for each in found), default=np.inf), np.inf
-        for mended, cause in _exchanges(shot) if found else (*_exchanges(shot), *_rescalings(shot)):
+        for mended, cause in islice(_mendings(shot), 1 if found else None):
             for rival in solve(mended):
                 lead = min(lead, rival.cost - cost)
                 if rival.sure and rival.cost - cost < -CLEAR_LEAD:
@@ -50,13 +51,11 @@ class Audit:
         )
 
 
-def _exchanges(shot: Shot) -> Iterator[tuple[Shot, str]]:
+def _mendings(shot: Shot) -> Iterator[tuple[Shot, str]]:
+    """Only the first mistake can leave a pose that fits."""
     if shot.exchanged:
         yield shot.exchanged(), SWAPPED
     yield replace(shot, rig=replace(shot.rig, mounts=np.linalg.inv(shot.rig.mounts))), SWAPPED
-
-
-def _rescalings(shot: Shot) -> Iterator[tuple[Shot, str]]:
     rig, (same, mount) = shot.rig, shot.rig.mounts
     factors = {factor: f"Add 'units: {unit}' to it" for unit, factor in MM_PER_UNIT.items() if factor > 1}
     for factor, advice in (factors | dict.fromkeys((0.1, 0.001), UNITS_RULE)).items():

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -29,7 +30,7 @@ class PoseMethod:
         found = self.find(frame, known, thorough)
         audit, seen = self._audit, [*known, *found]
         if audit and not audit.passed and len(frame.pictures) > 1 and (seen or self._all_see(frame)):
-            return found if audit.allows(frame, seen, self.find) else []
+            return found if audit.allows(frame, seen, partial(self.find, thorough=not seen)) else []
         return found
 
     def find(self, frame: Shot, known: Sequence[Solution] = (), thorough: bool = True) -> list[Solution]:

@@ -49,8 +49,9 @@ def pose(
     drawings, sequence = Drawings.of(draw, *footage) if draw else None, any(each.is_sequence for each in footage)
     if smooth and not sequence:
         raise InputError("--smooth needs a video, or --sequence for a folder of its frames")
-    # The other cores read the next frames, or solve them if they are unrelated.
-    tracker = PoseTracker(model, Predictor(model, device, threads=1), calibration, sequence, smooth)
+    # Video is quick to decode. With images, the other cores do better to read the next ones, or to solve them.
+    threads = None if footage[0].is_video and not draw else 1
+    tracker = PoseTracker(model, Predictor(model, device, threads=threads), calibration, sequence, smooth)
 
     def prepare(pair: Pair) -> Prepared:
         left, right = pair
