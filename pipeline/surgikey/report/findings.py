@@ -44,7 +44,7 @@ def choices_of(scored: list[Scored]) -> list[Choice]:
 
     def errors(runs: list[Scored], split: str) -> dict[Metric, Errors]:
         return {
-            metric: {each.run.settings.seed: np.array(each.score["per_image"][split][metric]) for each in runs}
+            metric: {each.run.settings.seed: np.array(each.score["per_scene"][split][metric]) for each in runs}
             for metric in METRICS
         }
 

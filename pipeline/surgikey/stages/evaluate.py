@@ -88,8 +88,7 @@ def evaluate(run: Run) -> Step:
         for number, each in enumerate(worst):
             write_image(folder / worst_picture(number), cell(each))
         summary = _summary(val, test, worst, [each.name for each in run.instruments]) | pose_summary(test_poses)
-        for split, poses in (("val", val_poses), ("test", test_poses)):
-            summary["per_image"][split]["tip"] = per_scene_mm(poses)
+        summary["per_scene"] = {"val": _per_scene(val, val_poses), "test": _per_scene(test, test_poses)}
         write_json(folder / SCORE, summary)
         write_csv(folder / ERRORS, COLUMNS, _rows(test))
         write_image(folder / PICTURE, contact_sheet.contact_sheet([cell(each) for each in test[: contact_sheet.COUNT]]))
@@ -134,17 +133,21 @@ def _summary(val: list[_Scored], test: list[_Scored], worst: list[_Scored], clas
         "false_finds": np.mean([each.false_finds for each in test]),
         "by_hidden": {label: _group(group) for label, group in by_hidden.items() if group},
         "by_instrument": {name: _group(group) for name, group in by_name.items()},
-        "per_image": {
-            split: {
-                "whole": [_mean_px(each.whole) for each in _occupied(images)],
-                "yolo": [_mean_px(each.yolo) for each in _occupied(images)],
-            }
-            for split, images in (("val", val), ("test", test))
-        },
         "worst": [
             {"image": each.truth.image, "mean_px": _mean_px(each.whole), "detected": all(a.found for a in each.whole)}
             for each in worst
         ],
+    }
+
+
+def _per_scene(images: list[_Scored], poses: list[SceneScores]) -> dict[str, list[float]]:
+    """What intervals are made from, in which a pair's two images count once."""
+    cameras, occupied = len(images) // len(poses), _occupied(images)
+    scenes = [occupied[start : start + cameras] for start in range(0, len(occupied), cameras)]
+    return {
+        "whole": [_mean_px(answer for each in views for answer in each.whole) for views in scenes],
+        "yolo": [_mean_px(answer for each in views for answer in each.yolo) for views in scenes],
+        "tip": per_scene_mm(poses),
     }
 
 
