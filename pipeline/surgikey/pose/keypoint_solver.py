@@ -1,5 +1,6 @@
 """One class's pose from YOLO's keypoints alone, for a model without refinement."""
 
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -12,12 +13,15 @@ from surgikey.keypoints.keypoint_set import Keypoints, Twin
 from surgikey.models.prediction import Detection
 from surgikey.pose.fit import fit_pose
 from surgikey.pose.shot import Shot, Solution
+from surgikey.pose.verdict import is_certain
 
 STEPS = 10
-SIGMA = 0.01
-"""Of a keypoint that YOLO is sure of, in the keypoints' extent."""
-MOST_ERROR = 0.03
+SIGMA = 0.0015
+"""Of a keypoint that a well trained YOLO is sure of, in the keypoints' extent."""
+MOST_ERROR = 0.01
 """Points that are on average further than this from every pose, in their extent, are not of one instrument."""
+SHARED_ERROR = 5
+"""YOLO's points err together, which a pose takes up, so they are this many times worse than their misfit says."""
 MOST_MATCHED = 8
 
 
@@ -53,10 +57,12 @@ class KeypointSolver:
             error_px = np.average(
                 np.linalg.norm(fitted.misfits_px.reshape(-1, 2), axis=1), weights=np.concatenate(scores)
             )
-            if error_px < MOST_ERROR * extent_px and fitted.instance.centre_mm[2] > 0:
-                solutions.append(
-                    Solution(self._class_id, fitted, error_px, np.log(error_px), error_px < SIGMA * extent_px)
-                )
+            worse = max(1, SHARED_ERROR * error_px / (SIGMA * extent_px))
+            fitted = fit_pose(
+                fitted.instance, [(eye, replace(c, sigmas_px=worse * c.sigmas_px)) for eye, c in evidence], 1
+            )
+            if error_px < MOST_ERROR * extent_px and is_certain(fitted, self._keypoints.symmetry):
+                solutions.append(Solution(self._class_id, fitted, error_px, np.log(error_px), worse == 1))
         return solutions
 
 

@@ -17,7 +17,7 @@ from surgikey.models.search import Place
 from surgikey.pose.fit import Evidence, Eye, PoseFit, fit_pose, stepped
 from surgikey.pose.shot import Shot, Solution
 from surgikey.pose.twins import equivalents, rotation_gap_deg
-from surgikey.pose.verdict import Support
+from surgikey.pose.verdict import Support, is_certain
 
 LANDMARK_STEPS = 5
 OUTLINE_STEPS = 3
@@ -91,7 +91,7 @@ class OutlineSolver:
         return self._judged(self._followed(shot, expected, FOLLOWING))
 
     def _judged(self, trial: _Trial | None) -> Solution | None:
-        if trial and trial.support.confirms(trial.fit, self._refinement.keypoints.symmetry == "continuous"):
+        if trial and trial.support.confirms and is_certain(trial.fit, self._refinement.keypoints.symmetry):
             support = trial.support
             return Solution(self._class_id, trial.fit, support.error_px, support.cost, support.share >= SURE_SUPPORT)
         return None

@@ -1,9 +1,10 @@
-"""Whether the outlines in the images bear a pose out."""
+"""Whether the outlines in the images bear a pose out, and whether they pin it down."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
+from surgikey.geometry.instrument import SymmetryKind
 from surgikey.pose.fit import Evidence, PoseFit
 
 CLEAR_PX = 1.0
@@ -16,8 +17,8 @@ LEAST_SUPPORT = (0.68, 0.5)
 """With one camera, to which a wrong depth or tilt looks nearly right, and with two. Set on rendered scissors."""
 LEAST_SUPPORT_IN_EACH = 0.25
 FEW = 4
-MOST_TIP_SIGMA = 0.017
-"""In lengths of the instrument."""
+MOST_TIP_SIGMA = 0.009
+"""In lengths of the instrument. Clues share their errors, so a true error is often four times a fit's sigma."""
 MOST_ROTATION_SIGMA_DEG = 3
 
 
@@ -62,12 +63,12 @@ class Support:
         """Of each camera or part. One with hardly any points gets about that of the whole."""
         return (np.bincount(groups, self.votes) + FEW * self.share) / (np.bincount(groups) + FEW)
 
-    def confirms(self, fit: PoseFit, is_round: bool) -> bool:
+    @property
+    def confirms(self) -> bool:
         each = np.r_[self.shares(self.cameras), self.shares(self.parts)[:2]]
-        length_mm = fit.instance.instrument.length_mm
-        return bool(
-            self.share >= LEAST_SUPPORT[self.cameras[-1]]
-            and each.min() >= LEAST_SUPPORT_IN_EACH
-            and fit.tip_sigma_mm <= MOST_TIP_SIGMA * length_mm
-            and (is_round or fit.rotation_sigma_deg <= MOST_ROTATION_SIGMA_DEG)
-        )
+        return bool(self.share >= LEAST_SUPPORT[self.cameras[-1]] and each.min() >= LEAST_SUPPORT_IN_EACH)
+
+
+def is_certain(fit: PoseFit, symmetry: SymmetryKind) -> bool:
+    steady = symmetry == "continuous" or fit.rotation_sigma_deg <= MOST_ROTATION_SIGMA_DEG
+    return steady and fit.tip_sigma_mm <= MOST_TIP_SIGMA * fit.instance.instrument.length_mm

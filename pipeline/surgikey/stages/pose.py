@@ -80,6 +80,8 @@ def pose(
         result = deliver(answers, HEADER, csv, drawings, advance)
     if suspicion := tracker.audit.suspicion:
         progress.note(suspicion)
+    if not (result.instances or model.refined):
+        progress.note("A `paper` model's keypoints are seldom precise enough for a pose; the default recipe's are")
     return result
 
 
