@@ -6,6 +6,7 @@ import numpy as np
 
 from surgikey.geometry.camera import Lens
 from surgikey.geometry.hinge import SHARE_OF_ANGLE
+from surgikey.geometry.instrument import Instrument
 from surgikey.geometry.view import PERSPECTIVE_RANGE, View, cross, turn
 
 OUTLIER_SIGMAS = 2.5
@@ -31,6 +32,14 @@ class Clues:
     directions: np.ndarray
     places_px: np.ndarray
     sigmas_px: np.ndarray
+
+    @classmethod
+    def of_points(
+        cls, points_mm: np.ndarray, parts: np.ndarray, pixels: np.ndarray, sigmas_px: np.ndarray, axes: np.ndarray
+    ) -> "Clues":
+        """Two for each point, one after the other. `sigmas_px` (n, 2) lie along the image's unit `axes` (2, 2)."""
+        directions, places_px = np.tile(axes, (len(parts), 1)), (pixels @ axes.T).ravel()
+        return cls(points_mm.repeat(2, axis=0), parts.repeat(2), directions, places_px, sigmas_px.ravel())
 
     def __add__(self, other: "Clues") -> "Clues":
         return Clues(*(np.concatenate([getattr(self, f.name), getattr(other, f.name)]) for f in fields(self)))
@@ -71,6 +80,16 @@ def robust_weights(misfits_px: np.ndarray, sigmas_px: np.ndarray) -> tuple[np.nd
     return 1 / (sigmas_px**2 + (misfits_px / (OUTLIER_SIGMAS * spread)) ** 2), spread
 
 
+def hinge_slopes(
+    instrument: Instrument, R: np.ndarray, parts: np.ndarray, by_turn: np.ndarray, by_shift: np.ndarray
+) -> np.ndarray:
+    """Clues' slopes for the hinge's degrees, from their slopes (n, 3) for a turn about the centre and a shift."""
+    if not (hinge := instrument.hinge):
+        return np.zeros(len(parts))
+    axis, pivot_mm = R @ hinge.axis, R @ (hinge.point_mm - instrument.centre_mm)
+    return (by_turn @ axis - by_shift @ cross(axis, pivot_mm)) * np.radians(SHARE_OF_ANGLE)[parts]
+
+
 def _expectations(view: View, lens: Lens, size: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
     """The normal equations of what is believed before any clue. Each belief gives way when the clues contradict it.
 
@@ -109,9 +128,6 @@ def _linearised(view: View, points_mm: np.ndarray, parts: np.ndarray, directions
     slopes[:, 3:5] = directions / depths[:, None]
     slopes[:, 5] = (by_arm[:, :2] * arms_mm[:, :2]).sum(axis=1)
     slopes[:, 6] = -outward * arms_mm[:, 2]
-    if hinge := instrument.hinge:
-        axis, pivot_mm = view.R @ hinge.axis, view.R @ (hinge.point_mm - instrument.centre_mm)
-        about_pivot = slopes[:, :3] @ axis - by_arm @ cross(axis, pivot_mm)
-        slopes[:, 7] = about_pivot * np.radians(SHARE_OF_ANGLE)[parts]
+    slopes[:, 7] = hinge_slopes(instrument, view.R, parts, slopes[:, :3], by_arm)
     slopes[:, 8:] = directions - slopes[:, 3:5]
     return (pixels * directions).sum(axis=1), slopes

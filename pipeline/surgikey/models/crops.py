@@ -66,6 +66,11 @@ def apart(ends_px: np.ndarray, other_px: np.ndarray) -> float:
     return float(np.linalg.norm(ends_px - other_px, axis=1).max() / (length_px(ends_px) + 1e-9))
 
 
+def apart_either_way(ends: np.ndarray, others: np.ndarray) -> float:
+    """Whichever end is which. They may be pixels or places in space."""
+    return min(apart(ends, others), apart(ends, others[::-1]))
+
+
 def binned(image: np.ndarray, factor: int) -> np.ndarray:
     """Each pixel the mean of `factor` by `factor`. Fewer than that at the right and bottom are left out."""
     if factor == 1:

@@ -70,9 +70,8 @@ class LandmarkFinder:
             # The first crop may be too far off to judge by, unless there is no doubt.
             if (number and not likeliest.present) or likeliest.absent > SURE_ABSENCE:
                 return []
-            ends_px = self.guesses(likeliest, int(likeliest.sides.argmax()), self._shape.lens, size_of(image))[
-                0
-            ].ends_px
+            views = self.guesses(likeliest, int(likeliest.sides.argmax()), self._shape.lens, size_of(image))
+            ends_px = views[0].ends_px
             if likeliest.present and apart(ends_px, likeliest.ends_px) < SETTLED:
                 break
         return readings
@@ -83,14 +82,8 @@ class LandmarkFinder:
         return [view for misfit_px, view in guesses if misfit_px <= OTHER_TILT_MISFIT * guesses[0][0]]
 
     def clues(self, reading: Reading, side: int) -> Clues:
-        """Two for each landmark, one after the other."""
-        return Clues(
-            self._shape.landmarks_mm.repeat(2, axis=0),
-            self._shape.parts.repeat(2),
-            np.tile(reading.directions, (len(self._shape.parts), 1)),
-            (reading.pixels[side] @ reading.directions.T).ravel(),
-            DISCOUNT * reading.sigmas_px[side].ravel(),
-        )
+        shape, sigmas_px = self._shape, DISCOUNT * reading.sigmas_px[side]
+        return Clues.of_points(shape.landmarks_mm, shape.parts, reading.pixels[side], sigmas_px, reading.directions)
 
     def read(self, image: np.ndarray, ends_px: np.ndarray) -> Reading:
         """Of one crop."""

@@ -78,7 +78,7 @@ class Refinement:
     def __init__(
         self, instrument: Instrument, keypoints: Keypoints, shape: Shape, refiner: Network, edges: Network
     ) -> None:
-        self.instrument, self.keypoints, self.shape, self._edges = instrument, keypoints, shape, edges
+        self.keypoints, self.shape, self._edges = keypoints, shape, edges
         self._keypoint_views = ViewTable(instrument, keypoints.points_mm, keypoints.parts)
         self.landmarks = LandmarkFinder(instrument, shape, refiner)
 

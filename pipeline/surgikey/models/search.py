@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from surgikey.models.coarse import LEAST_SCORE, Coarse
-from surgikey.models.crops import apart, length_px
+from surgikey.models.crops import apart_either_way, length_px
 from surgikey.models.picture import Picture
 from surgikey.models.refinement import Refinement, Sighting
 
@@ -112,7 +112,7 @@ class Search:
     def _try(self, picture: Picture, candidate: Coarse, ends_px: np.ndarray) -> None:
         class_id = candidate.class_id
         taken = [each.ends_px for each in (*self._taken, *map(Place.of, self.sure)) if each.class_id == class_id]
-        if any(_same_place(ends_px, other) for other in self._tried[class_id] + taken):
+        if any(apart_either_way(other, ends_px) <= SAME_PLACE for other in self._tried[class_id] + taken):
             return
         self._tried[class_id].append(ends_px)
         sighting = self._refinements[class_id].sight(picture, ends_px)
@@ -128,7 +128,3 @@ def _guesses(ends_px: np.ndarray, box: np.ndarray, patience: Patience) -> Iterat
     if patience.diagonals:
         arms = DIAGONAL * (box - box.mean(axis=0))
         yield from (box.mean(axis=0) + arms * way for way in ([1, 1], [1, -1]))
-
-
-def _same_place(ends_px: np.ndarray, other_px: np.ndarray) -> bool:
-    return min(apart(other_px, ends_px), apart(other_px, ends_px[::-1])) <= SAME_PLACE

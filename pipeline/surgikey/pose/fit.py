@@ -6,8 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from surgikey.geometry.camera import Camera
-from surgikey.geometry.fit import HINGE_SIGMA_DEG, Clues, robust_weights
-from surgikey.geometry.hinge import SHARE_OF_ANGLE
+from surgikey.geometry.fit import HINGE_SIGMA_DEG, Clues, hinge_slopes, robust_weights
 from surgikey.geometry.instance import Instance
 from surgikey.geometry.view import cross, turn
 
@@ -76,10 +75,7 @@ def fit_pose(instance: Instance, points: Evidence, steps: int, outline: Evidence
         places_px = along / depths_mm
         slopes[:, 3:6] = by_point = (above[:, :3] - places_px[:, None] * below[:, :3]) / depths_mm[:, None]
         slopes[:, :3] = cross(points_mm - instance.centre_mm, by_point)
-        if hinge := instrument.hinge:
-            axis, pivot_mm = instance.R @ hinge.axis, instance.R @ (hinge.point_mm - instrument.centre_mm)
-            about_pivot = slopes[:, :3] @ axis - by_point @ cross(axis, pivot_mm)
-            slopes[:, 6] = about_pivot * np.radians(SHARE_OF_ANGLE)[clues.parts]
+        slopes[:, 6] = hinge_slopes(instrument, instance.R, clues.parts, slopes[:, :3], by_point)
         misfits_px = clues.places_px - places_px
         weights, spread = robust_weights(misfits_px - flaws_px, clues.sigmas_px)
         weighted = slopes.T * weights

@@ -67,6 +67,4 @@ class KeypointSolver:
 
 
 def _clues(labelling: Twin, pixels: np.ndarray, sigmas_px: np.ndarray) -> Clues:
-    directions = np.tile(np.eye(2), (len(pixels), 1))
-    points_mm, parts = labelling.points_mm.repeat(2, axis=0), labelling.parts.repeat(2)
-    return Clues(points_mm, parts, directions, pixels.ravel(), sigmas_px.repeat(2))
+    return Clues.of_points(labelling.points_mm, labelling.parts, pixels, np.c_[sigmas_px, sigmas_px], np.eye(2))

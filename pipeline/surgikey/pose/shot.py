@@ -7,6 +7,7 @@ import numpy as np
 
 from surgikey.geometry.rig import Rig
 from surgikey.media import size_of
+from surgikey.models.crops import apart_either_way
 from surgikey.models.picture import Picture
 from surgikey.pose.fit import Eye, PoseFit
 
@@ -44,6 +45,4 @@ class Solution:
         """Between the two long axes' ends, whichever way round, in lengths."""
         if self.class_id != other.class_id:
             return np.inf
-        ends_mm, others_mm = self.fit.instance.ends_mm(), other.fit.instance.ends_mm()
-        gap_mm = min(np.linalg.norm(ends - others_mm, axis=1).max() for ends in (ends_mm, ends_mm[::-1]))
-        return float(gap_mm / self.fit.instance.instrument.length_mm)
+        return apart_either_way(self.fit.instance.ends_mm(), other.fit.instance.ends_mm())
