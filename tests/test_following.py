@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from surgikey.following import NEWCOMER_EVERY, Follower
+from surgikey.following import NEWCOMER_EVERY, Follower, Roster
 
 
 class OnALine:
@@ -50,3 +50,13 @@ def test_a_newcomer_is_found_and_takes_no_identity_of_something_far_away_or_of_a
 
 def test_two_tracks_never_follow_one_thing():
     assert followed([[1, 1.2], [1.1]])[0][-1] == {0: 1.1}
+
+
+def test_a_roster_reuses_its_identities_and_fills_them_at_once():
+    follow = Follower(OnALine(), Roster(2, lambda place: 1))
+    assert list(map(follow, [[1], [1, 5], [1, 50, 70], [60]])) == [{0: 1}, {0: 1, 1: 5}, {0: 1, 1: 50}, {1: 60}]
+
+
+def test_only_a_clearly_better_find_takes_the_place_of_a_doubtful_one():
+    follow = Follower(OnALine(), Roster(1, {1: 0.7, 5: 1.0, 9: 1.5}.get))
+    assert list(map(follow, [[1], [1, 5], [1, 9]])) == [{0: 1}, {0: 1}, {0: 9}]

@@ -27,6 +27,9 @@ from surgikey.results import (
     KeypointsResult,
     Prediction,
     SweepResult,
+    TrackerResult,
+    Tracks,
+    TrackScore,
     TrainResult,
 )
 from surgikey.scenes.brief import Brief
@@ -44,6 +47,8 @@ from surgikey.stages.run import (
 )
 from surgikey.stages.sequences import sequences
 from surgikey.store import Store
+from surgikey.tracking.labels import Frames, frame_range
+from surgikey.tracking.tracker import Tracker
 
 SILENT = Progress()
 Files = str | Path | Sequence[str | Path]
@@ -189,6 +194,84 @@ def export(model: str | Path, *, format: str = "onnx", out: str | Path = "runs",
     if format.lower() != "onnx":
         raise InputError(f"unknown format '{format}'. {choices_hint(format, ['onnx'])}")
     return Export(export_stage.export(_model(model), _store(out, progress)))
+
+
+def tracker_train(
+    video: str | Path,
+    labels: str | Path,
+    *more: str | Path,
+    method: str = "learned",
+    frames: Frames | list[Frames] = None,
+    first_frame: int | list[int] | None = None,
+    points: str | Sequence[str] = (),
+    config: str | Path = "default",
+    set: Mapping[str, Any] | None = None,
+    out: str | Path = "runs",
+    device: str | int = "auto",
+    progress: Progress = SILENT,
+) -> TrackerResult:
+    """Learn to follow tools from labelled frames. `more` holds further videos, each followed by its labels.
+
+    `frames` and `first_frame` are one for all videos, or a list with one for each.
+    """
+    from surgikey.stages.tracker import labelled_footage, tracker
+
+    if len(more) % 2:
+        raise InputError(f"{more[-1]} has no labels: name each video, and then its file of labels")
+    paths, settings = _paths([video, labels, *more]), load_settings(config, set)
+    count = len(paths) // 2
+    ranges, firsts = map(frame_range, _each("frames", frames, count)), _each("first-frame", first_frame, count)
+    sources = [labelled_footage(*each, progress) for each in zip(paths[::2], paths[1::2], ranges, firsts, strict=True)]
+    return tracker(sources, method, _names(points), settings, _store(out, progress), Device.parse(device), progress)
+
+
+def track(
+    model: str | Path,
+    video: str | Path,
+    *,
+    csv: str | Path | None = None,
+    draw: str | Path | None = None,
+    frames: Frames = None,
+    tools: int | None = None,
+    progress: Progress = SILENT,
+) -> Tracks:
+    """Follow tools through a video or a folder of its frames. `tools` is the most to follow at once."""
+    from surgikey.stages.track import track
+
+    outputs = _optional(csv), _optional(draw)
+    return track(load_tracker(model, tools=tools), Path(video).expanduser(), *outputs, frame_range(frames), progress)
+
+
+def tracker_score(
+    tracks: str | Path,
+    labels: str | Path,
+    *,
+    points: str | Sequence[str] = (),
+    frames: Frames = None,
+    first_frame: int | None = None,
+    progress: Progress = SILENT,
+) -> TrackScore:
+    """Compare the CSV file from `track` with labels."""
+    from surgikey.stages.track_score import score
+
+    tracks, labels = _paths([tracks, labels])
+    return score(tracks, labels, _names(points), frame_range(frames), first_frame, progress)
+
+
+def load_tracker(model: str | Path, *, tools: int | None = None) -> Tracker:
+    """A tracker to call on each frame of one video or live camera."""
+    return Tracker(Path(model).expanduser(), tools)
+
+
+def _each(option: str, given: Any, videos: int) -> list:
+    values = list(given or [None]) if isinstance(given, list | tuple) else [given]
+    if len(values) not in (1, videos):
+        raise InputError(f"{option} is given {len(values)} times for {videos} videos; give it once, or once for each")
+    return values * (videos // len(values))
+
+
+def _names(points: str | Sequence[str]) -> list[str]:
+    return [points] if isinstance(points, str) else list(points)
 
 
 def _model(path: str | Path) -> ModelFolder:

@@ -118,6 +118,15 @@ class TrainSettings(Record):
     """A YOLO pose checkpoint (`.pt`) to start from. Without one, training starts from scratch."""
 
 
+class TrackerSettings(Record):
+    steps: int = Field(default=7000, ge=1, le=1_000_000)
+    """Batches on which the `learned` video tracker is trained."""
+    stumps: int = Field(default=400, ge=10, le=2000)
+    """Of the `boosted` video tracker. Its training examples grow in proportion."""
+    tool_px: Annotated[Finite, Field(ge=8, le=2000)] | None = None
+    """The length of a tool's jaws in the labelled videos. Unset, it comes from labelled tips or the frame's size."""
+
+
 class Settings(Record):
     seed: int = Field(default=0, ge=0, lt=2**31)
     """Decides every random choice."""
@@ -129,6 +138,7 @@ class Settings(Record):
     camera: CameraSettings = CameraSettings()
     render: RenderSettings = RenderSettings()
     train: TrainSettings = TrainSettings()
+    tracker: TrackerSettings = TrackerSettings()
 
 
 def load_settings(config: str | Path = "default", overrides: Mapping[str, Any] | None = None) -> Settings:

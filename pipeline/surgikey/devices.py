@@ -2,7 +2,9 @@
 
 import os
 import re
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cache
 from typing import Literal
 
 from surgikey.errors import InputError
@@ -36,3 +38,9 @@ def usable_cores() -> int:
     """The cores that this process may use, which under a job scheduler are fewer than the machine has."""
     allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     return min(allowed, _most_cores or allowed)
+
+
+@cache
+def threads() -> ThreadPoolExecutor:
+    """For short pieces of array work. More than four would only wait for the interpreter."""
+    return ThreadPoolExecutor(min(usable_cores(), 4))

@@ -1,5 +1,6 @@
 """The loop that follows things through a video, finds them again when they are lost, and keeps their identities."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Generic, Protocol, TypeVar
 
@@ -17,6 +18,7 @@ SAME_GAP = 0.03
 NEAR_GAP = 1.0
 GAP_PER_FRAME = 0.2
 """A find takes a lost thing's identity if it is near, or has had the time to move that far."""
+CLEARLY_BETTER = 0.4
 Frame = TypeVar("Frame", contravariant=True)
 State = TypeVar("State")
 
@@ -37,6 +39,15 @@ class Method(Protocol[Frame, State]):
         """How far apart they are, in their own lengths. Infinite if they cannot be the same thing."""
 
 
+@dataclass(frozen=True)
+class Roster(Generic[State]):
+    """For things whose number is known. Identities stay under `places`, and frames are scanned until all are sure."""
+
+    places: int
+    merit: Callable[[State], float]
+    """A thing is sure from 1 up."""
+
+
 @dataclass
 class _Track(Generic[State]):
     last: State
@@ -47,8 +58,8 @@ class _Track(Generic[State]):
 class Follower(Generic[Frame, State]):
     """Call it on each frame in turn. It gives what is seen, by identities that count from 0."""
 
-    def __init__(self, method: Method[Frame, State]) -> None:
-        self._method = method
+    def __init__(self, method: Method[Frame, State], roster: Roster[State] | None = None) -> None:
+        self._method, self._roster = method, roster
         self._tracks: list[_Track[State]] = []
         self._frames = self._unscanned = 0
 
@@ -64,10 +75,27 @@ class Follower(Generic[Frame, State]):
         thorough = not self._frames or missed == 1
         self._frames, self._unscanned = self._frames + 1, self._unscanned + 1
         pause = NEWCOMER_EVERY if seen and missed > MISSED_FOR else 1 if missed <= FRESH_LOSS else RECOVER_EVERY
+        if self._roster and sum(self._roster.merit(each) >= 1 for each in seen.values()) < self._roster.places:
+            pause, thorough = 1, thorough or self._frames % NEWCOMER_EVERY == 0
         if thorough or self._unscanned >= pause:
             self._unscanned = 0
-            seen |= self._admit(frame, self._method.scan(frame, list(seen.values()), thorough))
+            found = self._method.scan(frame, list(seen.values()), thorough)
+            admitted = self._admit(frame, self._placed(found, seen, self._roster) if self._roster else found)
+            seen |= admitted
         return dict(sorted(seen.items()))
+
+    def _placed(self, found: list[State], seen: dict[int, State], roster: Roster[State]) -> list[State]:
+        """The finds for which there is room. One that is clearly better takes the place of something in `seen`."""
+        placed: list[State] = []
+        for state in sorted(found, key=roster.merit, reverse=True):
+            if len(seen) + len(placed) == roster.places:
+                weakest = min(seen, key=lambda identity: roster.merit(seen[identity]), default=None)
+                if weakest is None or roster.merit(state) < roster.merit(seen[weakest]) + CLEARLY_BETTER:
+                    break
+                self._tracks[weakest].missed = 1
+                del seen[weakest]
+            placed.append(state)
+        return placed
 
     def _admit(self, frame: Frame, found: list[State]) -> dict[int, State]:
         lost = [(identity, track) for identity, track in enumerate(self._tracks) if track.missed]
@@ -75,6 +103,8 @@ class Follower(Generic[Frame, State]):
             [self._method.gap(s, track.last) for s in found for _, track in lost], (len(found), len(lost))
         )
         possible = gaps <= [NEAR_GAP + GAP_PER_FRAME * track.missed for _, track in lost]
+        if self._roster and len(self._tracks) + len(found) > self._roster.places:
+            possible[:] = True
         pairs = zip(*linear_sum_assignment(np.where(possible, gaps, gaps[possible].sum() + 1)), strict=True)
         heirs = {number: lost[column] for number, column in pairs if possible[number, column]}
         admitted = {}

@@ -163,3 +163,45 @@ class Prediction:
 class Export:
     exported: Path
     """A folder, which `predict` takes as a model."""
+
+
+@dataclass(frozen=True)
+class TrackerResult:
+    model: Path
+    method: str
+    points: list[str]
+    """Those that it follows."""
+    tools: int
+    """The most in any labelled frame; `track` follows up to that many."""
+    labelled_frames: int
+
+
+@dataclass(frozen=True)
+class Tracks:
+    csv: Path | None
+    drawn: Path | None
+    frames: int
+    frames_with_tool: int
+    fps: float
+    """With decoding and writing, but not the loading of the model."""
+    faults: list[str]
+    """Where the video is cut off or damaged."""
+
+
+@dataclass(frozen=True)
+class TrackScore:
+    """Over the labelled points that the tracks also name. A figure is None if there is nothing to average."""
+
+    within_px: dict[str, float]
+    """For 5 to 40 px, the share that was answered that closely. A miss counts against it."""
+    mean_px: float | None
+    """Of the answers."""
+    median_px: float | None
+    missed: float | None
+    """The share without an answer."""
+    labelled: int
+    false_finds: float
+    """Tools reported beyond those labelled, per labelled frame."""
+    mean_run: float
+    """The mean length of the runs of labelled frames with every point within 20 px."""
+    figures_by_point: dict[str, dict[str, Any]]

@@ -8,6 +8,7 @@ from pathlib import Path
 import av
 import cv2
 import numpy as np
+from av.video.reformatter import VideoReformatter
 
 from surgikey.errors import InputError
 from surgikey.store import writing
@@ -43,10 +44,10 @@ def count_frames(path: Path) -> int:
 def read_video(path: Path, note: Callable[[str], None]) -> Iterator[tuple[float, np.ndarray]]:
     """Each frame's time in seconds, and the frame in BGR. A file that is cut off gives what it has, and a note."""
     with _opened(path) as (container, stream):
-        count, cut_off = 0, False
+        count, cut_off, converter = 0, False, VideoReformatter()
         try:
             for frame in container.decode(stream):
-                image, turn = frame.to_ndarray(format="bgr24"), TURNS.get(frame.rotation % 360)
+                image, turn = converter.reformat(frame, format="bgr24").to_ndarray(), TURNS.get(frame.rotation % 360)
                 time_s = count / (stream.guessed_rate or USUAL_RATE) if frame.time is None else frame.time
                 yield float(time_s), image if turn is None else cv2.rotate(image, turn)
                 count += 1

@@ -5,7 +5,9 @@ from typing import Annotated, Any
 
 import typer
 
+from surgikey.cli import tracking
 from surgikey.cli.display import ConsoleProgress, print_error, print_result, print_sweep
+from surgikey.cli.options import Changes, Config, Device, Json, Model, Out, Scheduler, parse_changes
 from surgikey.errors import InputError, JobError, RenderError
 
 app = typer.Typer(
@@ -19,13 +21,6 @@ app = typer.Typer(
 INSTRUMENT_HELP = "tweezers, scissors, retractor, artery_clamp, towel_clamp, a mesh file or a YAML description."
 Instrument = Annotated[str, typer.Argument(help=INSTRUMENT_HELP)]
 Instruments = Annotated[list[str], typer.Argument(help=f"{INSTRUMENT_HELP} Several make a class each.")]
-Config = Annotated[str, typer.Option(help="A preset (default, paper, demo, quick, smoke) or a YAML file of settings.")]
-Changes = Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a setting. Repeatable.")]
-Device = Annotated[str, typer.Option(help="auto, cpu, gpu, or a GPU's number.")]
-Model = Annotated[str, typer.Argument(help="A model folder, or an export of one.")]
-Out = Annotated[str, typer.Option(help="The folder that holds all results.")]
-Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler whose workers do the work.")]
-Json = Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")]
 
 
 @app.command()
@@ -33,7 +28,7 @@ def inspect(instrument: Instrument, config: Config = "default", changes: Changes
     """Say how an instrument is read: length, units, symmetry, hinge."""
     from surgikey import api
 
-    print_result(api.inspect(instrument, config=config, set=_parse(changes)), as_json)
+    print_result(api.inspect(instrument, config=config, set=parse_changes(changes)), as_json)
 
 
 def _add_pipeline_command(verb: str, summary: str) -> None:
@@ -62,7 +57,7 @@ def _add_pipeline_command(verb: str, summary: str) -> None:
         options = {"nkp": nkp, "detector": detector, "config": config, "out": out, "workers": workers, "device": device}
         options |= {"format": format} if format else {}
         result = getattr(api, verb)(
-            *instruments, **options, set=_parse(changes), scheduler=scheduler, progress=ConsoleProgress()
+            *instruments, **options, set=parse_changes(changes), scheduler=scheduler, progress=ConsoleProgress()
         )
         print_result(result, as_json)
 
@@ -91,7 +86,7 @@ def sweep(
     result = api.sweep(
         file,
         config=config,
-        set=_parse(changes),
+        set=parse_changes(changes),
         out=out,
         workers=workers,
         device=device,
@@ -160,16 +155,8 @@ def export(
     print_result(api.export(model, format=format, out=out, progress=ConsoleProgress()), as_json)
 
 
-def _parse(changes: list[str] | None) -> dict[str, Any]:
-    from surgikey.yaml_file import parse_yaml
-
-    parsed = {}
-    for change in changes or []:
-        key, equals, value = change.partition("=")
-        if not equals:
-            raise InputError(f"--set {change}: write it as key=value")
-        parsed[key.strip()] = parse_yaml(value, f"--set {key}")
-    return parsed
+app.add_typer(tracking.tracker, name="tracker")
+app.command()(tracking.track)
 
 
 def main() -> None:

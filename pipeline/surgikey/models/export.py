@@ -1,6 +1,5 @@
 """Write a model's networks as ONNX."""
 
-import warnings
 from pathlib import Path
 
 import torch
@@ -9,10 +8,8 @@ from surgikey.dataset.mesh_ply import class_file
 from surgikey.devices import usable_cores
 from surgikey.models.crops import STRIP_SIZE, whole_strides
 from surgikey.models.folder import ModelFolder, write_card
+from surgikey.models.onnx_file import write_network
 from surgikey.models.torch_networks import load_networks
-
-OPSET = 17
-OUTPUTS = {"images": ["output0"], "crops": ["verdict", "pixels", "sigmas"], "strips": ["offsets", "sigmas"]}
 
 
 def write_onnx(model: ModelFolder, folder: Path) -> None:
@@ -28,17 +25,5 @@ def write_onnx(model: ModelFolder, folder: Path) -> None:
             {0: "n"},
         )
     for name, network in load_networks(model, usable_cores()).items():
-        input_name, example, free_axes = inputs[name]
-        with warnings.catch_warnings(action="ignore"), torch.no_grad():
-            # The tracing exporter takes a second where the newer one takes twenty.
-            torch.onnx.export(
-                network,
-                (example,),
-                folder / model.onnx(name).name,
-                input_names=[input_name],
-                output_names=OUTPUTS[input_name],
-                dynamic_axes={input_name: free_axes} | {output: {0: "n"} for output in OUTPUTS[input_name]},
-                opset_version=OPSET,
-                dynamo=False,
-            )
+        write_network(network, folder / model.onnx(name).name, *inputs[name])
     write_card(folder, model.recipe, model.input_px, model.aspect, model.weight_hashes())

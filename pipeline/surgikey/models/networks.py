@@ -1,4 +1,4 @@
-"""The two small networks of refinement. Both take 8-bit images and answer in pixels, with a sigma for each answer."""
+"""The small networks: two of refinement, and the video tracker's. Each gives a sigma with every answer."""
 
 from itertools import pairwise
 
@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from surgikey.models.crops import STRIP_SIZE
+from surgikey.models.spotting import PER_POINT
 
 MAP_STRIDE = 8
 LEAST_CONTRAST = 8.0
@@ -128,3 +129,27 @@ class EdgeFinder(nn.Module):
             offsets = (weights * (self.places + nudges)).sum(1)
             blur = (weights * (self.places - offsets[:, None]) ** 2).sum(1).detach()
             return offsets, 0.3 * (blur + 1).sqrt() * (weights.detach() * log_sigmas).sum(1).clamp(-2.5, 3).exp()
+
+
+class Spotter(nn.Module):
+    """Each cell of a picture of any size says whether a tool is near, and where its points are."""
+
+    def __init__(self, points: int) -> None:
+        super().__init__()
+        self.fine = nn.Sequential(
+            nn.Conv2d(3, 16, 4, 2, 1), nn.ReLU(inplace=True), _layer(16, 32, stride=2), _layer(32, 32)
+        )
+        self.middle = nn.Sequential(_layer(32, 48, stride=2), _Residual(48))
+        self.coarse = nn.Sequential(_layer(48, 64, stride=2), _Residual(64), _Residual(64), _layer(64, 48, 1))
+        self.middle_again = _layer(48, 64)
+        self.reader = nn.Linear(64, PER_POINT * points + 3)
+        with torch.no_grad():
+            self.reader.weight *= 0.1
+            self.reader.bias.zero_()[: PER_POINT * points : PER_POINT] = -3
+
+    def forward(self, pictures: Tensor) -> Tensor:
+        """Normalised pictures (n, height, width, 3) give (n, cells, answers), as `spotting` describes."""
+        middle = self.middle(self.fine(pictures.permute(0, 3, 1, 2)))
+        middle = self.middle_again(middle + functional.interpolate(self.coarse(middle), scale_factor=2.0))
+        with torch.autocast(pictures.device.type, enabled=False):
+            return self.reader(middle.float().permute(0, 2, 3, 1).flatten(1, 2))

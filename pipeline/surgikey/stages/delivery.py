@@ -19,7 +19,7 @@ class Answered:
     frame: Frame
     instances: int
     rows: Sequence[tuple]
-    """Without the first two columns, `source` and `frame`."""
+    """The columns after `frame`."""
     drawing: Callable[[], np.ndarray]
 
 
@@ -36,7 +36,8 @@ def deliver(
         nonlocal images, instances
         with drawings.writing() if drawings else nullcontext() as paint:
             for each in answers:
-                yield from ((each.frame.source, each.frame.number, *row) for row in each.rows)
+                lead = (each.frame.source, each.frame.number) if "source" in header else (each.frame.number,)
+                yield from ((*lead, *row) for row in each.rows)
                 if paint:
                     paint(each.frame, each.drawing())
                 images, instances = images + 1, instances + each.instances

@@ -5,9 +5,7 @@ import ctypes
 import platform
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -15,7 +13,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from surgikey.devices import Device, usable_cores
+from surgikey.devices import Device, threads, usable_cores
 from surgikey.models.door import torch_device
 from surgikey.models.training.optimiser import Optimiser
 from surgikey.progress import Progress
@@ -98,15 +96,10 @@ class Trainer:
     @staticmethod
     def batch(make: Callable[[np.random.Generator], Example], count: int, rng: np.random.Generator) -> list[Example]:
         """Each example has a generator of its own, so the batch is the same on any number of threads."""
-        return list(_example_threads().map(make, rng.spawn(count)))
+        return list(threads().map(make, rng.spawn(count)))
 
     def tensor(self, arrays: Any, dtype: type = np.float32) -> Tensor:
         return torch.from_numpy(np.asarray(arrays, dtype)).to(self.device)
-
-
-@cache
-def _example_threads() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(min(usable_cores(), 4))
 
 
 def fast_dtype(device: torch.device) -> torch.dtype:

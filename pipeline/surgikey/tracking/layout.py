@@ -1,0 +1,62 @@
+"""How a tool's labelled points lie to each other, worked out from the labels alone."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+PAIR_BONUS = 0.01
+"""Of the tool's length: two points that coincide on the axis, as the tips of closed jaws do, are a pair."""
+
+
+@dataclass(frozen=True)
+class Layout:
+    names: tuple[str, ...]
+    """The anchor comes first: the foremost point on the tool's axis."""
+    mirrored: tuple[int, ...]
+    """The point that each becomes in a mirror."""
+    rear: int | None
+    """The point farthest up the shaft. None if the labels show no direction."""
+
+    @classmethod
+    def of(cls, names: list[str], tools: np.ndarray, centres: np.ndarray) -> "Layout":
+        """From complex `tools` (n, points), and the centres (n,) of their frames."""
+        whole = np.isfinite(tools).all(axis=1)
+        if len(names) == 1 or not whole.any():
+            order = np.argsort(-np.isfinite(tools).sum(axis=0), kind="stable")
+            return cls(tuple(names[each] for each in order), tuple(range(len(names))), None)
+        tools, centres = tools[whole], centres[whole]
+        gaps = np.median(abs(tools[:, :, None] - tools[:, None]), axis=0)
+        ends = np.unravel_index(gaps.argmax(), gaps.shape)
+        # The rear stands apart from the other points. Of only two, it is the one toward the frame's border.
+        rear = int(max(ends, key=lambda end: (np.sort(gaps[end])[1], np.median(abs(tools[:, end] - centres)))))
+        turned = (tools - np.delete(tools, rear, 1).mean(1, keepdims=True)) / _directions(tools, rear)[:, None]
+        usual = np.median(turned.real, axis=0) + 1j * np.median(turned.imag, axis=0)
+        costs = abs(usual[:, None] - usual.conj()) + PAIR_BONUS * gaps.max() * np.eye(len(names))
+        partner = linear_sum_assignment(costs)[1]
+        partner = np.where(partner[partner] == np.arange(len(names)), partner, np.arange(len(names)))
+        anchor = max(range(len(names)), key=lambda point: (partner[point] == point, usual[point].real))
+        ranks = [anchor, *(point for point in range(len(names)) if point != anchor)]
+        return cls(
+            tuple(names[each] for each in ranks), tuple(ranks.index(partner[e]) for e in ranks), ranks.index(rear)
+        )
+
+    @property
+    def paired(self) -> list[int]:
+        return [point for point, partner in enumerate(self.mirrored) if point != partner]
+
+    def directions(self, tools: np.ndarray) -> np.ndarray:
+        """Unit numbers (n,) toward the tips; NaN where a tool's labels do not show it."""
+        if self.rear is None:
+            return np.ones(len(tools), complex)
+        return np.where(np.isfinite(tools[:, self.rear]), _directions(tools, self.rear), _directions(tools, 0))
+
+    def jaw_px(self, tools: np.ndarray) -> float | None:
+        """The usual distance from the anchor to the paired points."""
+        lengths = abs(tools[:, self.paired] - tools[:, :1])
+        return float(np.nanmedian(lengths)) if np.isfinite(lengths).any() else None
+
+
+def _directions(tools: np.ndarray, rear: int) -> np.ndarray:
+    ahead = np.nansum(tools - tools[:, rear, None], axis=1)
+    return np.where(ahead == 0, np.nan, np.exp(1j * np.angle(ahead)))

@@ -1,0 +1,1 @@
+"""The `learned` detector: a small network for all labelled points."""
