@@ -43,7 +43,13 @@ def test_the_layout_comes_from_the_places_whatever_their_order_and_angle(names, 
 
 
 @pytest.mark.parametrize(
-    ("places", "anchor"), [({"a": -90, "b": 0}, "b"), ({"a": 30 - 6j, "b": 30 + 6j, "c": 0}, "c"), ({"a": 5}, "a")]
+    ("places", "anchor"),
+    [
+        ({"a": -90, "b": 0}, "b"),
+        ({"a": 30 - 7j, "b": 30 + 7j, "c": 0}, "c"),
+        ({"a": 5}, "a"),
+        ({"left tip": 20 - 22j, "hinge": 0, "right tip": 20 + 22j}, "hinge"),
+    ],
 )
 def test_fewer_points_still_have_an_anchor(places, anchor):
     assert Layout.of(list(places), np.array([list(places.values())], complex), np.zeros(1)).names[0] == anchor
@@ -62,3 +68,8 @@ def test_votes_are_weighted_by_score_and_by_nearness_to_the_aligned_position():
 def test_a_tool_suppresses_the_votes_around_it():
     found = peaks(votes([0, 4, 50, 53, 90], [0.9, 0.8, 0.6, 0.7, 1.0]), [Tool(np.array([88 + 0j]), 10)], 5)
     assert [each.anchor for each in found] == [0, 53]
+
+
+def test_a_point_on_the_shaft_is_not_taken_for_the_joint():
+    layout = Layout.of(["shaft", "a", "b"], tools := np.array([[-90, 30 - 9j, 30 + 9j]]), np.zeros(1))
+    assert layout.names[0] != "shaft" and layout.jaw_px(tools[:, [1, 0, 2]]) is None

@@ -12,7 +12,7 @@ TEMPLATE = 1.5
 SPARE_PEAKS = 2
 WORTH_A_LOOK = 0.25
 """The share of the starting score that a scan's peak needs."""
-TURN_RATE = 0.5
+TURN_RATE = 0.25
 """The share of a change in heading and size that is believed at once."""
 
 

@@ -16,9 +16,8 @@ DRAWN = 0.6
 """The share of crops with a drawn tool, where the labels are of a joint and two tips."""
 STRAIGHTENED = 0.6
 """The share that are as a followed tool is shown: along x, at about the usual size. The rest are as in a scan."""
-ELSEWHERE = 0.22
-COVERED = 0.3
-AT_BORDER = 0.08
+ELSEWHERE, COVERED, AT_BORDER = 0.22, 0.3, 0.08
+"""The shares that are aimed at no tool, that have patches beside a real one, and that a frame's border crosses."""
 DARK = 35
 Scene = tuple[np.ndarray, list[Tool]]
 MIDDLE = (CROP - 1) / 2 * (1 + 1j)
@@ -49,22 +48,14 @@ class Examples:
         if self._tips and rng.random() < 0.25:
             toward = heading * np.exp(1j * rng.uniform(1, 2 * np.pi - 1))
             draw_rod(image, place + heading * rng.random() - toward * rng.uniform(1, 2.5), toward, rng)
-        shown = recoloured(image, rng)
-        if rng.random() < 0.12:
-            shown = cv2.GaussianBlur(shown, (0, 0), abs(heading) * rng.uniform(0.04, 0.09))
-        shown = restyled(shown, rng, harsh=rng.random() < 0.3)
-        if rng.random() < AT_BORDER:
-            outward = np.exp(1j * rng.uniform(0, 2 * np.pi))
-            border = place + outward * abs(heading) * rng.uniform(0.1, 1.5)
-            corners = border + outward * 3 * CROP * np.array([-1j, 1j, 1 + 1j, 1 - 1j])
-            cv2.fillConvexPoly(shown, np.c_[corners.real, corners.imag].astype(np.int32), (0, 0, 0), cv2.LINE_AA)
+        shown = _filmed(image, place, abs(heading), rng)
         points = np.reshape([tool.points for tool in tools], (len(tools), len(self._layout.names)))
         return Example(normalised(shown), points, np.array([tool.heading for tool in tools], complex))
 
     def _placing(self, rng: np.random.Generator) -> tuple[complex, complex]:
         """Where in the crop the tool is to lie, and its heading there."""
         if rng.random() < STRAIGHTENED:
-            spread, zoom, angle = 0.2, rng.normal(0, 0.2), rng.normal(0, 0.35 if self._layout.rear is None else 0.2)
+            spread, zoom, angle = 0.2, rng.normal(0, 0.24), rng.normal(0, 0.35 if self._layout.rear is None else 0.2)
         else:
             spread, zoom, angle = 0.36, rng.triangular(-0.8, 0, 1), rng.uniform(0, 2 * np.pi)
         place, heading = MIDDLE + complex(*rng.uniform(-spread, spread, 2)) * CROP, TOOL_PX * np.exp(zoom + 1j * angle)
@@ -148,3 +139,15 @@ class Examples:
         tips = np.array([(tool.points[pair] - tool.anchor) / tool.heading for tool in tools])
         ahead, aside = np.nanmedian(tips.real, axis=0), np.nanmedian(tips.imag, axis=0)
         return [pair[each] for each in aside.argsort()] if ahead.min() > 0.5 else []
+
+
+def _filmed(image: np.ndarray, place: complex, size: float, rng: np.random.Generator) -> np.ndarray:
+    shown = recoloured(image, rng)
+    if rng.random() < 0.12:
+        shown = cv2.GaussianBlur(shown, (0, 0), size * rng.uniform(0.04, 0.09))
+    shown = restyled(shown, rng, harsh=rng.random() < 0.3)
+    if rng.random() < AT_BORDER:
+        outward = np.exp(1j * rng.uniform(0, 2 * np.pi))
+        corners = place + outward * (size * rng.uniform(0.1, 1.5) + 3 * CROP * np.array([-1j, 1j, 1 + 1j, 1 - 1j]))
+        cv2.fillConvexPoly(shown, np.c_[corners.real, corners.imag].astype(np.int32), (0, 0, 0), cv2.LINE_AA)
+    return shown

@@ -11,7 +11,7 @@ import numpy as np
 from surgikey.tracking.learned.strokes import paint, tint
 from surgikey.tracking.learned.tissue import glare
 
-ALONG_JAW = np.linspace(0, 1, 6)
+ALONG_JAW = np.linspace(0, 1, 7)
 OUT_OF_FOCUS = 0.25
 SHAFT_LENGTH = 7
 """In tool sizes: it leaves the picture."""
@@ -26,26 +26,19 @@ class Part:
 def draw_forceps(image: np.ndarray, joint: complex, heading: complex, rng: np.random.Generator) -> np.ndarray:
     """Paints on the float `image`, and returns the tips: the one to the left of the heading first."""
     shaft, radius = _shaft(rng)
-    # The jaws close by sliding into the shaft, so closed ones are short.
-    closed = rng.random() < 0.35
-    length = rng.uniform(0.55, 1.15) if closed else rng.uniform(0.85, 1.3)
-    opening = rng.uniform(0.02, 0.12) if closed else rng.uniform(0.1, 0.55)
-    bow, stoutness, bend = rng.uniform(0, 0.17), rng.uniform(0.22, 0.55), rng.normal(0, 0.07)
-    jaws = []
-    for side in (1, -1):
-        reach = length * rng.uniform(0.92, 1.08)
-        across = radius * 0.4 * (1 - ALONG_JAW) + opening * reach * ALONG_JAW + bow * np.sin(np.pi * ALONG_JAW**1.3)
-        path = reach * (1 - opening**2 / 2) * ALONG_JAW + 1j * (side * across + bend * ALONG_JAW)
-        jaws.append(Part(path, radius * stoutness * np.linspace(1, rng.uniform(0.5, 1.1), len(path))))
+    jaws = _jaws(radius, rng)
     parts = [Part(joint + heading * each.path, abs(heading) * each.radii) for each in (shaft, *jaws)]
     for _ in range(rng.choice(3, p=(0.35, 0.45, 0.2))):
         _shadow(image, parts, joint, heading, rng)
     ink, tone, blur = _ink(image, rng), rng.normal(-0.1, 0.35), rng.uniform(0.6, 1.4)
     if rng.random() < OUT_OF_FOCUS:
         blur = max(blur, abs(heading) * rng.uniform(0.07, 0.18))
+    jaws_tone = rng.normal(tone, 0.25)
     for jaw in parts[1:]:
-        paint(image, ink, jaw.path, jaw.radii, blur, _sheen(rng.normal(tone, 0.25), 0.2, rng))
-    paint(image, ink, parts[0].path, parts[0].radii, blur * rng.uniform(1, 2), _sheen(tone, 0.12, rng, 12))
+        paint(image, ink, jaw.path, jaw.radii, blur, _sheen(rng.normal(jaws_tone, 0.2), 0.2, rng))
+    paint(
+        image, ink, parts[0].path, parts[0].radii, blur * rng.uniform(1, 2), _sheen(tone, rng.uniform(0, 0.25), rng, 12)
+    )
     tips = np.array([jaw.path[-1] for jaw in parts[1:]])
     if rng.random() < 0.5:
         for tip in tips.repeat(rng.integers(0, 3, 2)):
@@ -72,8 +65,26 @@ def draw_rod(image: np.ndarray, end: complex, heading: complex, rng: np.random.G
 
 
 def _shaft(rng: np.random.Generator) -> tuple[Part, float]:
-    radius = rng.uniform(0.1, 0.32)
+    radius = rng.uniform(0.09, 0.32)
     return Part(np.array([-0.7 * radius, -SHAFT_LENGTH], complex), radius * np.array([1, rng.uniform(1, 2.2)])), radius
+
+
+def _jaws(radius: float, rng: np.random.Generator) -> list[Part]:
+    """The right one first. They close by sliding into the shaft, so closed ones are short."""
+    closed = rng.random() < 0.4
+    length = rng.uniform(0.55, 1.25) if closed else rng.uniform(0.85, 1.35)
+    opening = rng.uniform(0.01, 0.12) if closed else rng.triangular(0.08, 0.2, 0.6)
+    bow, bend = rng.uniform(0, 0.17) * (rng.random() < 0.8), rng.normal(0, 0.07)
+    spread, bulge = ALONG_JAW ** rng.uniform(0.8, 1.6), np.sin(np.pi * ALONG_JAW ** rng.uniform(1, 2.5))
+    radii = (
+        radius * rng.uniform(0.2, 0.6) * np.interp(ALONG_JAW, (0, 0.6, 1), (1, *rng.uniform((0.6, 0.4), (1.1, 1.3))))
+    )
+    jaws = []
+    for side in (1, -1):
+        reach = length * rng.uniform(0.92, 1.08)
+        across = radius * 0.4 * (1 - ALONG_JAW) + opening * reach * spread + bow * rng.uniform(0.6, 1.2) * bulge
+        jaws.append(Part(reach * (1 - opening**2 / 2) * ALONG_JAW + 1j * (side * across + bend * ALONG_JAW), radii))
+    return jaws
 
 
 def _shadow(image: np.ndarray, parts: list[Part], joint: complex, heading: complex, rng: np.random.Generator) -> None:

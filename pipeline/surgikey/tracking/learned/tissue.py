@@ -8,6 +8,9 @@ from surgikey.tracking.learned.strokes import tint
 from surgikey.tracking.pyramid import Pyramid
 
 SIDE = 320
+GRAINS = ((0.8, 0.04), (2, 0.04), (6, 0.06), (16, 0.12), (45, 0.3))
+"""The blur in pixels and the most strength of each layer of mottling."""
+INVERTED = 0.25
 
 
 def tissue(rng: np.random.Generator) -> Pyramid:
@@ -29,10 +32,6 @@ def tissue(rng: np.random.Generator) -> Pyramid:
         rim = rng.uniform(-0.3, 0.5) * np.exp(-(((radii - opening - rng.uniform(8, 30)) / rng.uniform(3, 8)) ** 2))
         image *= (lit + (rim * (1 + swell(rng, size, 40))).clip(0))[..., None]
     return Pyramid(image.clip(0, 255).astype(np.uint8))
-
-
-GRAINS = ((0.8, 0.04), (2, 0.04), (6, 0.06), (16, 0.12), (45, 0.3))
-"""The blur in pixels and the most strength of each layer of mottling."""
 
 
 def _vessel(
@@ -86,6 +85,3 @@ def recoloured(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     contrast = np.exp(rng.normal(0, 0.3)) * (-1 if rng.random() < INVERTED else 1)
     offset = (1 - contrast) * mixing @ level
     return cv2.convertScaleAbs(cv2.max(cv2.transform(image, np.c_[contrast * mixing, offset]), (0, 0, 0, 0)))
-
-
-INVERTED = 0.25
