@@ -11,9 +11,11 @@ import numpy as np
 
 from surgikey.tracking.alignment import SIDE, SPANS, level_matched, patch, settle
 
-WIDTHS_PX = (35, 50, 75)
-MEMORIES = (0, 0.7, 0.95)
+WIDTHS_PX = (25, 35, 50, 75)
+MEMORIES = (0, 0.8)
 """The share of the template that is kept from frame to frame."""
+PULLS_PX = (0, 3, 8)
+"""Against drift, the first template has the last word where it differs by no more than this."""
 SCV_BINS = 16
 MI_BINS = 8
 AROUND = np.array([1, -1, 1j, -1j])
@@ -63,14 +65,19 @@ class TemplateTracker:
     measure: str
     width_px: float
     memory: float
+    pull_px: float
 
     def start(self, frame, place):
         self.place, self.steps = place, [span * self.width_px / SIDE for span in SPANS[1:]]
         self.templates = [patch(frame, place, step) for step in self.steps]
+        self.first = self.templates[-1].copy()
 
     def __call__(self, frame):
         for template, step in zip(self.templates, self.steps, strict=True):
             self.place = SEARCHES[self.measure](template, frame, self.place, step)
+        if self.pull_px:
+            pulled = SEARCHES[self.measure](self.first, frame, self.place, step)
+            self.place = pulled if abs(pulled - self.place) <= self.pull_px else self.place
         for template, step in zip(self.templates, self.steps, strict=True):
             template += (1 - self.memory) * (patch(frame, self.place, step) - template)
         return self.place
@@ -100,8 +107,10 @@ class Motionless:
         return self.place
 
 
-BASELINES = {name: [TemplateTracker(name, *each) for each in product(WIDTHS_PX, MEMORIES)] for name in SEARCHES}
-BASELINES |= {"optical flow": [OpticalFlow(width) for width in (21, *WIDTHS_PX)], "motionless": [Motionless()]}
+BASELINES = {
+    name: [TemplateTracker(name, *each) for each in product(WIDTHS_PX, MEMORIES, PULLS_PX)] for name in SEARCHES
+}
+BASELINES |= {"optical flow": [OpticalFlow(width) for width in (15, 21, *WIDTHS_PX)], "motionless": [Motionless()]}
 """Each with the settings to choose from."""
 
 

@@ -82,7 +82,11 @@ def baseline(choices, train, test, restarted):
     def run(tracker, clips, most_px=CORRECT_PX):
         return [clip.baseline(tracker, most_px if restarted else np.inf) for clip in clips]
 
-    best = max(choices, key=lambda tracker: within(run(tracker, train), CORRECT_PX))
+    def merit(tracker):
+        errors = run(tracker, train)
+        return within(errors, CORRECT_PX), within(errors, 10)
+
+    best = max(choices, key=merit)
     errors = run(best, test)
     curve = [within(run(best, test, most) if restarted else errors, most) for most in THRESHOLDS_PX]
     return errors, curve, ", ".join(f"{name} {getattr(best, name)}" for name in getattr(best, "__match_args__", ()))

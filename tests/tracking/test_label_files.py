@@ -108,3 +108,8 @@ def test_a_mangled_file_is_read_or_refused_and_never_crashes(read, text, data):
         assert "labels.txt" in str(error)
     else:
         assert all(tools.shape[1] == len(labels.names) for tools in labels.frames.values())
+
+
+@pytest.mark.parametrize("number", ["1191.25", "1191,25", "1,191.25", "1.191,25", "1\xa0191,25", "1'191.25"])
+def test_numbers_as_spreadsheets_group_them_and_names_as_any_system_spells_them(read, number):
+    assert plain(read(f"frame;point;x;y\n0;\xe9;{number};2\n1;e\u0301;1;2")) == {0: [[1191.25 + 2j]], 1: [[1 + 2j]]}

@@ -145,6 +145,7 @@ def test_a_video_with_a_file_for_each_tool_has_both(trackers, lesson, tmp_path):
     [
         ("30,joint,5,5", {}, "labels frame 30, but .* has frames 0 to 29"),
         ("3,joint,500,5", {}, "outside the 320 x 240 frames"),
+        ("3,joint,5,5\n4,joint,5,5\n5,jiont,5,5", {}, "'jiont' has the fewest labels"),
         ("3,joint,,", {}, "labels no tool"),
         ("3,joint,5,5", {"frames": "10:"}, "no labels in that range"),
         ("3,joint,5,5", {"frames": "1-5"}, "not a range"),

@@ -3,6 +3,7 @@
 import csv
 import math
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
@@ -24,6 +25,8 @@ RMIT_POINTS = ("shaft", "joint", "tip_a", "tip_b")
 LIKELY = 0.6
 """DeepLabCut's own cut-off for its predictions."""
 BLANK = ("", "nan", "na", "n/a", "#n/a", "none", "null", "-")
+THOUSANDS = re.compile(r"(?<=\d)([\s']|,(?=\d+\.)|\.(?=\d+,))(?=\d{3}\b)")
+"""A mark that cannot be the decimal one."""
 Rows = Iterator[tuple[int, list[str]]]
 
 
@@ -49,7 +52,7 @@ def read_labels(path: Path) -> Labels:
     if path.stat().st_size > MOST_BYTES:
         raise InputError(f"{path} is larger than {MOST_BYTES:,} bytes, the limit for a file of labels")
     try:
-        return _recognised(path, path.read_text("utf-8-sig").splitlines(keepends=True))
+        return _recognised(path, unicodedata.normalize("NFC", path.read_text("utf-8-sig")).splitlines(keepends=True))
     except UnicodeDecodeError as error:
         raise InputError(f"{path} is not text in UTF-8; save the labels as 'CSV UTF-8'") from error
     except (_Mistake, csv.Error) as error:
@@ -145,7 +148,7 @@ def _number(line: int, cell: str, delimiter: str = "") -> float:
     if delimiter == "," and re.fullmatch(r"[1-9],\d{3}", cell):
         raise _Mistake(line, f"'{cell}' may have a decimal comma or one for thousands; write it without")
     try:
-        if abs(value := float(cell.replace(",", "."))) < 1e9:
+        if abs(value := float(THOUSANDS.sub("", cell).replace(",", "."))) < 1e9:
             return value
     except ValueError:
         pass

@@ -6,6 +6,8 @@ from difflib import SequenceMatcher
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
+from surgikey.errors import InputError
+
 PAIR_BONUS = 0.01
 """Of the tool's length: two points that coincide on the axis, as the tips of closed jaws do, are a pair."""
 LEAST_OPENING = 0.4
@@ -26,10 +28,14 @@ class Layout:
     @classmethod
     def of(cls, names: list[str], tools: np.ndarray, centres: np.ndarray) -> "Layout":
         """From complex `tools` (n, points), and the centres (n,) of their frames."""
-        whole = np.isfinite(tools).all(axis=1)
-        if len(names) == 1 or not whole.any():
-            order = np.argsort(-np.isfinite(tools).sum(axis=0), kind="stable")
-            return cls(tuple(names[each] for each in order), tuple(range(len(names))), None)
+        whole, counts = np.isfinite(tools).all(axis=1), np.isfinite(tools).sum(axis=0)
+        if not whole.any():
+            raise InputError(
+                f"no labelled tool has all of the points {', '.join(names)}; '{names[counts.argmin()]}' has the fewest "
+                f"labels, {counts.min()}. Correct its name, or choose points with --point"
+            )
+        if len(names) == 1:
+            return cls((names[0],), (0,), None)
         tools, centres = tools[whole], centres[whole]
         rear = _rear(names, tools, centres)
         turned = (tools - np.delete(tools, rear, 1).mean(1, keepdims=True)) / _directions(tools, rear)[:, None]

@@ -64,7 +64,7 @@ def gather(sources: Sequence[tuple[Footage, Labels]], tool_px: float | None, pro
         for footage, labels in sources
     ]
     if not any(still.tools for video in videos for still in video):
-        raise InputError(f"{sources[0][1].path} labels no tool to learn from")
+        raise InputError(f"no frame of {sources[0][1].path} has '{layout.names[0]}' labelled on each of its tools")
     return Lessons(layout, list(filter(None, videos)))
 
 

@@ -17,11 +17,11 @@ TOOL_PX = 16
 RATIO = 2 ** (1 / 3)
 LEVELS = range(-1, 4)
 USUAL_LEVELS = range(-1, 2)
-SEARCH = 13
+SEARCH = 12
 """How far from the aligned position windows are scored: the paper's 50 x 50 pixels."""
 LIFT = 0.03
 """Added to the margin to make a score, so that a tool is still followed where the stumps just doubt it."""
-STRIDE = 3
+WINDOW_STRIDE, SCAN_STRIDE = 2, 4
 BORDER = REACH + MARGIN
 
 
@@ -74,7 +74,7 @@ class Boosted:
 
     def window(self, frame: Pyramid, around: Tool) -> Votes:
         def at(level: int) -> Votes:
-            step, search = self._step(frame, level), np.arange(-SEARCH, SEARCH + 1)
+            step, search = self._step(frame, level), np.arange(-SEARCH, SEARCH + 1, WINDOW_STRIDE)
             middle = around.anchor / step + 0.5 + 0.5j
             return self._stumps.votes(frame, step, round(middle.real) + search, round(middle.imag) + search)
 
@@ -85,7 +85,7 @@ class Boosted:
         def at(level: int) -> Votes:
             step = self._step(frame, level)
             return self._stumps.votes(
-                frame, step, *(np.arange(0, math.ceil(side / step), STRIDE) for side in frame.size)
+                frame, step, *(np.arange(0, math.ceil(side / step), SCAN_STRIDE) for side in frame.size)
             )
 
         return Votes.joined(threads().map(at, LEVELS if thorough else USUAL_LEVELS))
