@@ -59,3 +59,25 @@ def test_a_playlist_named_as_a_video_is_not_followed(tmp_path):
     (tmp_path / "a.mp4").write_text("ffconcat version 1.0\nfile other.mp4\n")
     with pytest.raises(InputError, match=r"a\.mp4"):
         list(read_video(tmp_path / "a.mp4", pytest.fail))
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "pixels"),
+    [("a.ts", "libx264", "yuv420p"), ("a.mkv", "libx264", "yuv420p"), ("a.avi", "mjpeg", "yuvj420p")],
+)
+def test_a_cut_is_noticed_beside_a_longer_sound_track(tmp_path, name, codec, pixels):
+    path, noise = tmp_path / name, np.random.default_rng(0)
+    with av.open(path, "w") as container:
+        video = container.add_stream(codec, 25, width=64, height=48, pix_fmt=pixels)
+        sound = container.add_stream("mp2", 48000, layout="mono", bit_rate=32000)
+        for number in range(40):
+            image = noise.integers(0, 255, (48, 64, 3), np.uint8)
+            container.mux(video.encode(av.VideoFrame.from_ndarray(image, format="bgr24")))
+            silence = av.AudioFrame.from_ndarray(np.zeros((1, 3456), np.int16), format="s16", layout="mono")
+            silence.sample_rate, silence.pts = 48000, number * 3456
+            container.mux(sound.encode(silence))
+        container.mux(video.encode())
+    assert len(list(read_video(path, pytest.fail))) == 40
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2 + 1])
+    notes = []
+    assert 5 < len(list(read_video(path, notes.append))) < 40 and "cut off" in notes[0]

@@ -18,6 +18,7 @@ VIDEO_SUFFIXES = (".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpe
 CONTAINERS = "mov,avi,matroska,mpeg,mpegts,mpegvideo,asf"
 USUAL_RATE = 25
 SLACK_S = 0.5
+PACKET_BYTES = (188, 192, 204)
 TICK = Fraction(1, 90_000)
 TURNS = {90: cv2.ROTATE_90_COUNTERCLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_CLOCKWISE}
 
@@ -44,23 +45,35 @@ def count_frames(path: Path) -> int:
 def read_video(path: Path, note: Callable[[str], None]) -> Iterator[tuple[float, np.ndarray]]:
     """Each frame's time in seconds, and the frame in BGR. A file that is cut off gives what it has, and a note."""
     with _opened(path) as (container, stream):
-        count, cut_off, converter = 0, False, VideoReformatter()
+        count, end_s, cut_off, converter = 0, 0.0, False, VideoReformatter()
         try:
-            for frame in container.decode(stream):
-                image, turn = converter.reformat(frame, format="bgr24").to_ndarray(), TURNS.get(frame.rotation % 360)
-                time_s = count / (stream.guessed_rate or USUAL_RATE) if frame.time is None else frame.time
-                yield float(time_s), image if turn is None else cv2.rotate(image, turn)
-                count += 1
-            # Matroska just ends. With sound in the file, its duration may be the sound's.
-            if count and len(container.streams) == 1 and container.duration:
-                end_s = ((container.start_time or 0) + container.duration) / av.time_base
-                cut_off = time_s + frame.duration * (frame.time_base or 0) < end_s - SLACK_S
+            for packet in container.demux():
+                if packet.size:
+                    cut_off, ticks = packet.is_corrupt, (packet.pts or packet.dts or 0) + (packet.duration or 0)
+                    end_s = max(end_s, float(ticks * (packet.time_base or 0)))
+                for frame in stream.decode(packet) if packet.stream.index == stream.index else ():
+                    image, turn = (
+                        converter.reformat(frame, format="bgr24").to_ndarray(),
+                        TURNS.get(frame.rotation % 360),
+                    )
+                    time_s = count / (stream.guessed_rate or USUAL_RATE) if frame.time is None else frame.time
+                    yield float(time_s), image if turn is None else cv2.rotate(image, turn)
+                    count, cut_off = count + 1, cut_off or frame.is_corrupt
+            cut_off = cut_off or _ends_early(path, container, end_s)
         except av.FFmpegError:
             cut_off = True
         if not count:
             raise InputError(f"{path} holds no frame that can be decoded")
         if cut_off:
             note(f"{path} is damaged or cut off after frame {count - 1}; the results end there")
+
+
+def _ends_early(path: Path, container: av.container.InputContainer, end_s: float) -> bool:
+    """Some formats just end. A transport stream declares no length, but comes in packets of one size."""
+    if container.format.name == "mpegts":
+        return all(path.stat().st_size % size for size in PACKET_BYTES)
+    # Matroska's duration counts from time 0, and other formats' from their start, so the start is not added.
+    return end_s < (container.duration or 0) / av.time_base - SLACK_S
 
 
 @contextmanager

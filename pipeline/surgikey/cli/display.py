@@ -104,4 +104,4 @@ def _text(value: object) -> str:
         return "; ".join(f"{key} {_text(each)}" for key, each in value.items())
     if isinstance(value, list):
         return ", ".join(map(_text, value))
-    return f"{round(value, 2):g}" if isinstance(value, float) else str(value)
+    return f"{round(value, 2 if abs(value) >= 1 else 3):g}" if isinstance(value, float) else str(value)
