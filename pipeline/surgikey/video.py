@@ -52,10 +52,8 @@ def read_video(path: Path, note: Callable[[str], None]) -> Iterator[tuple[float,
                     cut_off, ticks = packet.is_corrupt, (packet.pts or packet.dts or 0) + (packet.duration or 0)
                     end_s = max(end_s, float(ticks * (packet.time_base or 0)))
                 for frame in stream.decode(packet) if packet.stream.index == stream.index else ():
-                    image, turn = (
-                        converter.reformat(frame, format="bgr24").to_ndarray(),
-                        TURNS.get(frame.rotation % 360),
-                    )
+                    image = converter.reformat(frame, format="bgr24").to_ndarray()
+                    turn = TURNS.get(frame.rotation % 360)
                     time_s = count / (stream.guessed_rate or USUAL_RATE) if frame.time is None else frame.time
                     yield float(time_s), image if turn is None else cv2.rotate(image, turn)
                     count, cut_off = count + 1, cut_off or frame.is_corrupt

@@ -16,7 +16,8 @@ from surgikey.tracking.lessons import Lessons, Still
 from surgikey.tracking.tool import Tool
 from surgikey.tracking.voting import peaks
 
-FEATURES_PER_STUMP = 20
+FEATURES_PER_STUMP, MOST_FEATURES = 20, 8000
+"""The pool from which each round draws. Every window's value of each is held in memory."""
 POSITIVES_PER_STUMP = 10
 NEGATIVES_PER_STUMP = 16
 ANY_ANGLE = 0.3
@@ -58,7 +59,7 @@ def train_stumps(lessons: Lessons, rounds: int, rng: np.random.Generator, progre
     least_slope = float(np.quantile(strengths, 1 - EDGE_SHARE))
     drawn = (_negative(stills[each], rng) for each in rng.integers(len(stills), size=NEGATIVES_PER_STUMP * rounds))
     windows += [each for each in drawn if _is_miss(each.still, each.centre)]
-    features = random_features(FEATURES_PER_STUMP * rounds, rng)
+    features = random_features(min(FEATURES_PER_STUMP * rounds, MOST_FEATURES), rng)
 
     def tabled(some: list[_Window]) -> np.ndarray:
         def column(window: _Window) -> np.ndarray:

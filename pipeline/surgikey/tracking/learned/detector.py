@@ -30,58 +30,46 @@ class Learned:
 
     def window(self, frame: Pyramid, around: Tool) -> Votes:
         """The tool is shown along x at the usual size, as it is and mirrored."""
-        step, usual_px = around.heading / TOOL_PX, self._size_share * frame.span
+        step = around.heading / TOOL_PX
         behind = -((around.points - around.anchor) / step).real.min()
         width = min(_whole(max(behind + MARGIN_PX, CROP / 2) + CROP / 2), LONGEST_PX)
         corner = around.anchor - step * complex(width - (CROP + 1) / 2, (CROP - 1) / 2)
-        picture = normalised(frame.cut(corner, step, step * 1j, (width, CROP)))
-        plain, mirrored = self._network(np.stack([picture, picture[::-1]]))[0]
-        other_corner = corner + step * (CROP - 1) * 1j
-        return Votes.joined(
-            [
-                self._votes(plain, (width, CROP), corner, step, usual_px),
-                self._votes(mirrored, (width, CROP), other_corner, step, usual_px, mirrored=True),
-            ]
-        )
+        return self._votes(frame, corner, step, (width, CROP), mirrors=(False, True))
 
     def everywhere(self, frame: Pyramid, thorough: bool) -> Votes:
-        usual_px = self._size_share * frame.span
-
         def zoomed(zoom: float) -> Votes:
-            step = usual_px / TOOL_PX / zoom
-            size = _whole(frame.size[0] / step), _whole(frame.size[1] / step)
-            return self._votes(
-                self._network(normalised(frame.cut(0, step, step * 1j, size))[None])[0][0], size, 0, step, usual_px
-            )
+            step = self._size_share * frame.span / TOOL_PX / zoom
+            return self._votes(frame, 0, step, (_whole(frame.size[0] / step), _whole(frame.size[1] / step)))
 
-        return Votes.joined([zoomed(zoom) for zoom in (THOROUGH_ZOOMS if thorough else ZOOMS)])
+        return Votes.joined(map(zoomed, THOROUGH_ZOOMS if thorough else ZOOMS))
 
     def _votes(
         self,
-        answers: np.ndarray,
-        size: tuple[int, int],
+        frame: Pyramid,
         corner: complex,
         step: complex,
-        usual_px: float,
-        mirrored: bool = False,
+        size: tuple[int, int],
+        mirrors: tuple[bool, ...] = (False,),
     ) -> Votes:
+        picture = normalised(frame.cut(corner, step, step * 1j, size))
+        answers = self._network(np.stack([picture[::-1] if mirror else picture for mirror in mirrors]))[0]
+        votes = Votes.joined(self._read(each, size, mirror) for each, mirror in zip(answers, mirrors, strict=True))
+        headings = step * votes.headings
+        sizes = abs(headings).clip(*np.multiply(SIZES, self._size_share * frame.span))
+        return Votes(votes.scores, corner + step * votes.points, abs(step) * votes.sigmas, sizes * np.sign(headings))
+
+    def _read(self, answers: np.ndarray, size: tuple[int, int], mirrored: bool) -> Votes:
+        """In the pixels of the picture before it was mirrored."""
         each = answers[:, :-3].reshape(len(answers), -1, PER_POINT)
+        each = each[:, list(self._layout.mirrored)] if mirrored else each
         scores = expit((each[..., 0] - EVEN_LOGIT) / SOFTENING)
         heard = np.flatnonzero(scores.max(axis=1) > FAINT)
-        each, scores, (cosines, sines, sizes) = each[heard], scores[heard], answers[heard, -3:].T
+        each, (cosines, sines, log_sizes) = each[heard], answers[heard, -3:].T
         points = cell_centres(*size)[heard, None] + CELL * (each[..., 1] + 1j * each[..., 2])
-        angles = np.arctan2(sines, cosines) * (self._layout.rear is not None)
-        sizes = (TOOL_PX * np.exp(sizes)).clip(*np.multiply(SIZES, usual_px / abs(step)))
-        headings, sigmas = sizes * np.exp(1j * angles), abs(step) * CELL * np.exp(each[..., 3].clip(*LOG_SIGMAS))
+        headings = TOOL_PX * np.exp(log_sizes + 1j * np.arctan2(sines, cosines) * (self._layout.rear is not None))
         if mirrored:
-            order = list(self._layout.mirrored)
-            scores, points, sigmas, headings = (
-                scores[:, order],
-                points[:, order].conj(),
-                sigmas[:, order],
-                headings.conj(),
-            )
-        return Votes(scores, corner + step * points, sigmas, step * headings)
+            points, headings = points.conj() + (size[1] - 1) * 1j, headings.conj()
+        return Votes(scores[heard], points, CELL * np.exp(each[..., 3].clip(*LOG_SIGMAS)), headings)
 
 
 def _whole(side: float) -> int:
