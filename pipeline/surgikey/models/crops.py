@@ -89,8 +89,8 @@ def resized(image: np.ndarray, long_side: int) -> tuple[np.ndarray, np.ndarray]:
     return cv2.resize(small, new_size.tolist()), new_size / (np.array(size_of(small)) * factor)
 
 
-def whole_strides(side: float) -> int:
-    return int(np.ceil(side / STRIDE)) * STRIDE
+def whole_strides(side: float, stride: int = STRIDE) -> int:
+    return int(np.ceil(side / stride)) * stride
 
 
 def cut_strips(image: np.ndarray, pixels: np.ndarray, normals: np.ndarray) -> np.ndarray:

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from surgikey.geometry.footprint import fold_lines
-from surgikey.keypoints.markers import FRACTION_BITS, INK, draw_text, palette
+from surgikey.keypoints.markers import FRACTION_BITS, INK, draw_ring, draw_text, palette
 from surgikey.pose.calibration import Straightener
 from surgikey.pose.tracker import Pose
 
@@ -25,17 +25,13 @@ def _draw(image: np.ndarray, straightener: Straightener, mount: np.ndarray, pose
     camera, instance, scale = straightener.camera, pose.placed.moved(mount), max(1, round(max(image.shape) / 1000))
     colour = palette(pose.instance + 2)[-1].tolist()
 
-    def drawable(pixels: np.ndarray) -> np.ndarray:
-        return np.rint(straightener.bent(pixels.reshape(-1, 2)) * 2**FRACTION_BITS).astype(np.int32)
-
     lines = np.concatenate(list(fold_lines(camera, instance)))
     # Outside its image a distortion model may fold back.
     if len(lines := lines[camera.contains(lines[:, 0]) | camera.contains(lines[:, 1])]):
-        cv2.polylines(image, drawable(lines).reshape(-1, 2, 2), False, colour, scale, cv2.LINE_AA, FRACTION_BITS)
+        ends = np.rint(straightener.bent(lines.reshape(-1, 2)) * 2**FRACTION_BITS).astype(np.int32)
+        cv2.polylines(image, ends.reshape(-1, 2, 2), False, colour, scale, cv2.LINE_AA, FRACTION_BITS)
     if camera.contains(tip_px := camera.project(instance.tip_mm[None])).all():
-        centre, radius = drawable(tip_px)[0].tolist(), 7 * scale * 2**FRACTION_BITS
-        for ink, width in ((INK, 3), (colour, 1)):
-            cv2.circle(image, centre, radius, ink, width * scale, cv2.LINE_AA, FRACTION_BITS)
+        draw_ring(image, straightener.bent(tip_px)[0], 7, colour, scale, scale)
     if line is not None:
         text = "{}: tip {:.1f}, {:.1f}, {:.1f} mm".format(pose.instance, *pose.tip_mm)
         top = 22 * scale * line

@@ -89,12 +89,14 @@ def _merged(sources: list[Source]) -> list[Source]:
     """A video that is named twice has the tools of both files."""
     merged: dict[Path, Source] = {}
     for footage, labels in sources:
-        frames = dict(merged.setdefault(footage.path.resolve(), (footage, labels))[1].frames)
-        for number, tools in labels.frames.items():
-            known = frames.get(number, tools)
+        video = footage.path.resolve()
+        earlier = merged[video][1].frames if video in merged else {}
+        frames = earlier | labels.frames
+        for number in earlier.keys() & labels.frames.keys():
+            known, tools = earlier[number], labels.frames[number]
             new = [tool for tool in tools if not any(np.array_equal(tool, each, equal_nan=True) for each in known)]
             frames[number] = np.vstack([known, *new])
-        merged[footage.path.resolve()] = footage, replace(labels, frames=dict(sorted(frames.items())))
+        merged[video] = footage, replace(labels, frames=dict(sorted(frames.items())))
     return list(merged.values())
 
 

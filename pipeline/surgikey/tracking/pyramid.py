@@ -30,6 +30,7 @@ class Pyramid:
         return -0.5 <= place.real <= self.size[0] - 0.5 and -0.5 <= place.imag <= self.size[1] - 0.5
 
     def level(self, number: int) -> np.ndarray:
+        # Threads may make the same level at once, and appending would then store it twice.
         for missing in range(len(self._levels), number + 1):
             self._levels[missing : missing + 1] = [cv2.pyrDown(self._levels[missing - 1])]
         return self._levels[number]

@@ -34,15 +34,19 @@ def fuse(votes: Votes, expected: Tool, within: float) -> Tool | None:
 
 def peaks(votes: Votes, taken: list[Tool], count: int) -> list[Tool]:
     """The strongest votes away from those `taken`, and from each other."""
-    scores, found = votes.scores[:, 0].copy(), list(taken)
-    for number in range(len(taken) + count):
-        if number >= len(taken):
-            if not scores.any():
-                break
-            best = scores.argmax()
-            found.append(Tool(votes.points[best], votes.headings[best], float(scores[best])))
-        scores[abs(votes.points[:, 0] - found[number].anchor) < APART * found[number].size] = 0
-    return found[len(taken) :]
+    scores = votes.scores[:, 0].copy()
+
+    def suppress(tool: Tool) -> None:
+        scores[abs(votes.points[:, 0] - tool.anchor) < APART * tool.size] = 0
+
+    for tool in taken:
+        suppress(tool)
+    found: list[Tool] = []
+    while len(found) < count and scores.any():
+        best = scores.argmax()
+        found.append(Tool(votes.points[best], votes.headings[best], float(scores[best])))
+        suppress(found[-1])
+    return found
 
 
 def _bell(offsets: np.ndarray, sigma: float | np.ndarray) -> np.ndarray:

@@ -48,6 +48,8 @@ class Stumps:
             stumps.features.shape[:1]
         }:
             raise ValueError("the stumps do not fit together")
+        # This loads the compiled loops, which would hold up the first frame.
+        stumps.votes(Pyramid(np.zeros((1, 1, 3), np.uint8)), 1, np.arange(1), np.arange(1))
         return stumps
 
     def votes(self, frame: Pyramid, step: float, xs: np.ndarray, ys: np.ndarray) -> Votes:
@@ -69,8 +71,6 @@ class Boosted:
         self._stumps, self._size_share = stumps, size_share
         # The paper's threshold itself would turn down one good frame in five.
         self.start, self.keep = 0.75 * stumps.threshold, 0.25 * stumps.threshold
-        # This loads the compiled loops, which would hold up the first frame.
-        stumps.votes(Pyramid(np.zeros((1, 1, 3), np.uint8)), 1, np.arange(1), np.arange(1))
 
     def window(self, frame: Pyramid, around: Tool) -> Votes:
         def at(level: int) -> Votes:

@@ -1,11 +1,10 @@
 """The network's answers as votes."""
 
-import math
-
 import numpy as np
 from scipy.special import expit
 
 from surgikey.models.coarse import Network
+from surgikey.models.crops import whole_strides
 from surgikey.models.spotting import CELL, CROP, LOG_SIGMAS, MULTIPLE, PER_POINT, TOOL_PX, cell_centres, normalised
 from surgikey.tracking.layout import Layout
 from surgikey.tracking.pyramid import Pyramid
@@ -32,14 +31,15 @@ class Learned:
         """The tool is shown along x at the usual size, as it is and mirrored."""
         step = around.heading / TOOL_PX
         behind = -((around.points - around.anchor) / step).real.min()
-        width = min(_whole(max(behind + MARGIN_PX, CROP / 2) + CROP / 2), LONGEST_PX)
+        width = min(whole_strides(max(behind + MARGIN_PX, CROP / 2) + CROP / 2, MULTIPLE), LONGEST_PX)
         corner = around.anchor - step * complex(width - (CROP + 1) / 2, (CROP - 1) / 2)
         return self._votes(frame, corner, step, (width, CROP), mirrors=(False, True))
 
     def everywhere(self, frame: Pyramid, thorough: bool) -> Votes:
         def zoomed(zoom: float) -> Votes:
             step = self._size_share * frame.span / TOOL_PX / zoom
-            return self._votes(frame, 0, step, (_whole(frame.size[0] / step), _whole(frame.size[1] / step)))
+            width, height = (whole_strides(side / step, MULTIPLE) for side in frame.size)
+            return self._votes(frame, 0, step, (width, height))
 
         return Votes.joined(map(zoomed, THOROUGH_ZOOMS if thorough else ZOOMS))
 
@@ -70,7 +70,3 @@ class Learned:
         if mirrored:
             points, headings = points.conj() + (size[1] - 1) * 1j, headings.conj()
         return Votes(scores[heard], points, CELL * np.exp(each[..., 3].clip(*LOG_SIGMAS)), headings)
-
-
-def _whole(side: float) -> int:
-    return MULTIPLE * math.ceil(side / MULTIPLE)

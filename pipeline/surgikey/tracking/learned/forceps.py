@@ -25,8 +25,8 @@ class Part:
 
 def draw_forceps(image: np.ndarray, joint: complex, heading: complex, rng: np.random.Generator) -> np.ndarray:
     """Paints on the float `image`, and returns the tips: the one to the left of the heading first."""
-    shaft, radius = _shaft(rng)
-    jaws = _jaws(radius, rng)
+    shaft = _shaft(rng)
+    jaws = _jaws(shaft.radii[0], rng)
     parts = [Part(joint + heading * each.path, abs(heading) * each.radii) for each in (shaft, *jaws)]
     for _ in range(rng.choice(3, p=(0.35, 0.45, 0.2))):
         _shadow(image, parts, joint, heading, rng)
@@ -49,7 +49,7 @@ def draw_forceps(image: np.ndarray, joint: complex, heading: complex, rng: np.ra
 
 def draw_shadow(image: np.ndarray, joint: complex, heading: complex, rng: np.random.Generator) -> None:
     """A rod's, beside a real tool."""
-    shaft, _ = _shaft(rng)
+    shaft = _shaft(rng)
     _shadow(
         image, [Part(joint + heading * (shaft.path + rng.random()), abs(heading) * shaft.radii)], joint, heading, rng
     )
@@ -57,16 +57,16 @@ def draw_shadow(image: np.ndarray, joint: complex, heading: complex, rng: np.ran
 
 def draw_rod(image: np.ndarray, end: complex, heading: complex, rng: np.random.Generator) -> None:
     """A light pipe or cannula, which has no jaws and is not to be followed."""
-    shaft, _ = _shaft(rng)
+    shaft = _shaft(rng)
     radii, gains = abs(heading) * shaft.radii * rng.uniform(0.8, 1.6), _sheen(rng.normal(-0.3, 0.4), 0.12, rng, 12)
     paint(image, _ink(image, rng), end + heading * shaft.path, radii, rng.uniform(0.7, 3), gains)
     if rng.random() < 0.4:
         glare(image, end, heading, rng)
 
 
-def _shaft(rng: np.random.Generator) -> tuple[Part, float]:
+def _shaft(rng: np.random.Generator) -> Part:
     radius = rng.uniform(0.09, 0.32)
-    return Part(np.array([-0.7 * radius, -SHAFT_LENGTH], complex), radius * np.array([1, rng.uniform(1, 2.2)])), radius
+    return Part(np.array([-0.7 * radius, -SHAFT_LENGTH], complex), radius * np.array([1, rng.uniform(1, 2.2)]))
 
 
 def _jaws(radius: float, rng: np.random.Generator) -> list[Part]:
