@@ -60,10 +60,7 @@ def exam(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def trackers(lesson, tmp_path_factory):
-    options = {
-        "out": tmp_path_factory.mktemp("runs"),
-        "set": {"tracker": {"steps": 400, "stumps": 60}},
-        "device": "cpu",
-    }
+    """`boosted` has its default size: with few stumps its accuracy hangs on the seed, and so on the CPU's rounding."""
+    options = {"out": tmp_path_factory.mktemp("runs"), "set": {"tracker": {"steps": 400}}, "device": "cpu"}
     models = {m: api.tracker_train(lesson.video, lesson.labels, method=m, **options) for m in ("learned", "boosted")}
     return SimpleNamespace(**models, options=options)

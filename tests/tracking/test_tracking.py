@@ -78,7 +78,7 @@ def test_the_commands_write_a_row_for_each_frame_and_tool_and_an_overlay(tracker
         line = [sys.executable, "-m", "surgikey", *arguments, "--json"]
         return json.loads(subprocess.run(line, capture_output=True, check=True).stdout)
 
-    options = "--method=Boosted", "--set=tracker.stumps=60", f"--out={trackers.options['out']}"
+    options = "--method=Boosted", f"--out={trackers.options['out']}"
     model = run("tracker", "train", lesson.video, lesson.labels, *options)["model"]
     assert model == str(trackers.boosted.model)
     moved, file, drawn = shutil.copytree(model, tmp_path / "moved"), tmp_path / "t.csv", tmp_path / "drawn.mp4"
