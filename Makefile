@@ -15,13 +15,15 @@ BIN := .venv/bin
 READY := .venv/ready
 ON_CLUSTER := $${SCHEDULER:+--scheduler "$$SCHEDULER"}
 
-.PHONY: help setup demo keypoints dataset train evaluate sweep test lint bench lock
+.PHONY: help setup demo keypoints dataset train evaluate sweep inspect list test lint bench docs lock
 
 help:
 	@echo "make keypoints|dataset|train|evaluate INSTRUMENT=scissors NKP=15 [DETECTOR=sift] [CONFIG=quick] [OUT_DIR=runs]"
 	@echo "make dataset INSTRUMENT='scissors tweezers' [FORMAT=coco,bop]"
 	@echo "make sweep CONFIG=configs/paper_sweep.yaml [PRESET=smoke] [DRY_RUN=1] [SCHEDULER=address] [OUT_DIR=runs]"
-	@echo "make demo|setup|test|lint|bench|lock"
+	@echo "make inspect INSTRUMENT=clamp.stl"
+	@echo "make list [OUT_DIR=runs]"
+	@echo "make demo|setup|test|lint|bench|docs|lock"
 
 setup: $(READY)
 
@@ -38,6 +40,12 @@ keypoints dataset train evaluate: $(READY)
 sweep: $(READY)
 	@$(BIN)/surgikey sweep --out "$$OUT_DIR" $${PRESET:+--config "$$PRESET"} $(ON_CLUSTER) \
 		$(if $(filter-out 0 no false,$(DRY_RUN)),--dry-run) -- "$$CONFIG"
+
+inspect: $(READY)
+	@$(BIN)/surgikey inspect --config "$$CONFIG" -- "$$INSTRUMENT"
+
+list: $(READY)
+	@$(BIN)/surgikey list --out "$$OUT_DIR"
 
 demo: override CONFIG := demo
 demo: evaluate
@@ -57,6 +65,9 @@ bench: $(READY)
 	@$(BIN)/python benchmarks/commands.py
 	@$(BIN)/python benchmarks/sweeps.py
 	@$(BIN)/python benchmarks/networks.py --out "$$OUT_DIR"
+
+docs: $(READY)
+	$(BIN)/python scripts/settings_page.py
 
 lock:
 	uv pip compile pyproject.toml --extra cluster --extra dev --universal --python-version 3.11 --no-header --no-annotate -o requirements.lock

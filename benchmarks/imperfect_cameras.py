@@ -12,7 +12,7 @@ import numpy as np
 
 from surgikey.dataset.truth import read_truth
 from surgikey.devices import Device
-from surgikey.geometry.rig import rigid
+from surgikey.geometry.instance import rigid
 from surgikey.geometry.view import turn
 from surgikey.media import read_image
 from surgikey.models.folder import read_model_folder

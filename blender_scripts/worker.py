@@ -1,11 +1,14 @@
 """The render worker: reads a Setup and then Shots from standard input, and answers each Shot with pixels.
 
-It ends when its input does, so it cannot outlive the program that started it.
+It ends with the program that started it, even if that is killed, and then clears away the folder that it was given.
 """
 
 import os
 import pickle
+import shutil
 import sys
+import threading
+import time
 from typing import BinaryIO
 
 
@@ -28,11 +31,24 @@ def serve(requests: BinaryIO, answers: BinaryIO) -> None:
         answers.flush()
 
 
+def _leave() -> None:
+    shutil.rmtree(sys.argv[1], ignore_errors=True)
+    os._exit(0)
+
+
+def _watch(parent: int) -> None:
+    """One render can take minutes."""
+    while os.getppid() == parent:
+        time.sleep(0.5)
+    _leave()
+
+
 if __name__ == "__main__":
     # Blender writes its progress to standard output, so the answers need a descriptor of their own.
     pipe = os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    threading.Thread(target=_watch, args=(os.getppid(),), daemon=True).start()
     try:
         serve(sys.stdin.buffer, pipe)
-    except (EOFError, BrokenPipeError):
-        os._exit(0)
+    except (EOFError, BrokenPipeError, pickle.UnpicklingError):
+        _leave()

@@ -5,11 +5,24 @@ import sys
 from pathlib import Path
 from types import SimpleNamespace
 
+import matplotlib
 import pytest
 from hypothesis import settings
 
 from surgikey import api
 from surgikey.geometry.description import BUNDLED, load_instrument
+
+# Any attempt at a name look-up or a connection is written down, even where the caller would swallow an exception.
+WATCH = """
+import os, sys
+def watch(event, arguments):
+    sending = event in ("socket.connect", "socket.sendto") and arguments[0].family.name != "AF_UNIX"
+    if sending or event in ("socket.getaddrinfo", "socket.gethostbyname"):
+        with open(os.path.join(os.path.dirname(__file__), "attempts"), "a") as file:
+            print(event, arguments, file=file)
+        raise OSError("no network")
+sys.addaudithook(watch)
+"""
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
@@ -91,6 +104,24 @@ def stereo(smoke):
     counts = {"train": 1, "val": 1, "test": 8, "sequences": 1, "frames": 40}
     changes = {"dataset": {"size": [192, 160], "stereo": True} | counts, "scene.kind": "fixed", "seed": 1}
     return api.dataset("scissors", **smoke | {"detector": "fps", "set": changes})
+
+
+@pytest.fixture(scope="session")
+def offline(tmp_path_factory):
+    """Runs Python with a new home, and fails if it or its workers reach for the network. Nothing shows it is a test."""
+
+    def run(arguments, home):
+        (site := tmp_path_factory.mktemp("site")).joinpath("sitecustomize.py").write_text(WATCH)
+        hints = ("PYTEST", "GITHUB", "YOLO", "XDG", "ORT_")
+        env = {key: value for key, value in os.environ.items() if not key.startswith(hints)}
+        env |= {"HOME": str(home), "ULTRALYTICS_API_KEY": "none", "MPLCONFIGDIR": matplotlib.get_cachedir()}
+        done = subprocess.run(
+            [sys.executable, *arguments], env=env | {"PYTHONPATH": str(site)}, cwd=home, capture_output=True, text=True
+        )
+        assert not (site / "attempts").exists(), (site / "attempts").read_text()
+        return done
+
+    return run
 
 
 @pytest.fixture(scope="session")

@@ -1,4 +1,5 @@
 import re
+import runpy
 from pathlib import Path
 
 import pytest
@@ -23,11 +24,25 @@ def test_an_override_changes_one_setting_and_keeps_its_neighbours():
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 @pytest.mark.parametrize(
-    "text", ["dataset:\r\n  train: 70\r\nscene:\r\n", "dataset.train: 070", "dataset: {train: '70'}"]
+    "text",
+    [
+        "dataset:\r\n  train: 70\r\nscene:\r\n",
+        "\r---\rDATASET:\r\r  Train: 7e1\rScene: {KIND: Varied}",
+        "dataset.train: 070",
+        "dataset: {train: '70,0', size: 640x640}",
+    ],
 )
 def test_files_read_alike_however_they_are_saved(tmp_path, text, encoding):
     (tmp_path / "a.yaml").write_bytes(text.encode(encoding))
     assert load_settings(tmp_path / "a.yaml") == load_settings(overrides={"dataset.train": 70})
+
+
+def test_numbers_and_paths_are_read_as_they_are_typed_in_other_places(tmp_path):
+    text = "camera:\n  intrinsics: [700,5; 7,005e2; 320; 1e-3]\n  baseline_mm: 62,5\nscene: {hdris: My\\2026-01-05}"
+    (tmp_path / "a.yaml").write_text(text)
+    settings = load_settings(tmp_path / "a.yaml")
+    assert (settings.camera.intrinsics, settings.camera.baseline_mm) == ((700.5, 700.5, 320, 0.001), 62.5)
+    assert settings.scene.hdris == tmp_path / "My/2026-01-05"
 
 
 def test_weights_in_a_file_are_found_beside_it(tmp_path):
@@ -44,10 +59,19 @@ def test_weights_in_a_file_are_found_beside_it(tmp_path):
         ("dataset: {size: 5}", "dataset.size.*32"),
         ("dataset: {train: yes}", "dataset.train"),
         ("scene: {kind: shiny}", "scene.kind.*'fixed'"),
+        ("dataset.train: 5\ndataset: {Train: 6}", "'dataset.train' is given twice"),
+        ("dataset:\n  train: 1,000", "dataset.train.*thousands"),
+        ("dataset:\n  train: 1.000", "1 or 1000"),
+        ("camera:\n  distance_mm: 80,95", "one number or two"),
+        ("camera: {intrinsics: [700,5, 700,5, 320, 240]}", "decimal point"),
+        ("dataset:\n\ttrain: 5", "line 2.*tabs"),
+        ("a0: &a0 [1, 1]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40)), "100,000 values"),
+        ("#" * 1_000_001, "1,000,000 bytes"),
         ("- a", "key: value"),
         ("seed: [", "line 1"),
         ("seed: !!python/object/apply:os.getpid []", "line 1"),
     ],
+    ids=lambda value: value[:30],
 )
 def test_a_mistake_names_the_file_and_the_cause(tmp_path, text, message):
     (tmp_path / "a.yaml").write_text(text)
@@ -55,6 +79,8 @@ def test_a_mistake_names_the_file_and_the_cause(tmp_path, text, message):
         load_settings(tmp_path / "a.yaml")
 
 
-def test_the_manual_lists_every_setting():
-    manual = (Path(__file__).parents[1] / "docs/settings.md").read_text("utf-8")
-    assert re.findall(r"^\| `(\S+)` \|.*\|.*\|.*\|$", manual, re.MULTILINE) == dotted_keys(Settings)
+def test_the_manual_has_the_settings_as_the_code_has_them():
+    root = Path(__file__).parents[1]
+    page = runpy.run_path(root / "scripts/settings_page.py")["page"]()
+    assert (root / "docs/settings.md").read_text("utf-8") == page, "run `make docs`"
+    assert re.findall(r"^\| `(\S+)` \|.*\|.*\|.*\|$", page, re.MULTILINE) == dotted_keys(Settings)

@@ -1,4 +1,5 @@
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -32,12 +33,15 @@ def wait_for(process, out, pattern):
 
 def kill_when(arguments, out, pattern):
     """Kill the command as soon as it has written such a file, and see that its workers follow it."""
-    process = psutil.Popen(arguments, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    (temporary := out / "tmp").mkdir(exist_ok=True)
+    process = psutil.Popen(
+        arguments, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, env=os.environ | {"TMPDIR": str(temporary)}
+    )
     workers = wait_for(process, out, pattern)
     process.kill()
     process.wait()
     _, alive = psutil.wait_procs(workers, timeout=5)
-    assert all(worker.status() == psutil.STATUS_ZOMBIE for worker in alive)
+    assert all(worker.status() == psutil.STATUS_ZOMBIE for worker in alive) and not any(temporary.iterdir())
 
 
 def test_killed_runs_with_any_number_of_workers_end_with_the_same_bytes(dataset, contents, tmp_path):
@@ -46,6 +50,7 @@ def test_killed_runs_with_any_number_of_workers_end_with_the_same_bytes(dataset,
     kill_when(command(tmp_path, 1), tmp_path, "renders/*train*/images/*/000002.png")
     (kept,) = tmp_path.glob("renders/*train*.partial/images/*/000002.png")
     written = kept.stat().st_mtime_ns
+    kept.with_name("000000.png").write_bytes(b"as after a power cut")
     last = subprocess.run(command(tmp_path, 1), capture_output=True, text=True, check=True)
     resumed = Path(json.loads(last.stdout)["dataset"])
     assert resumed.name == dataset.name and contents(resumed) == contents(dataset)

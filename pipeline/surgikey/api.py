@@ -1,57 +1,45 @@
-"""The verbs, for Python callers and the command line alike. Each runs the stages before it as needed."""
+"""The verbs, for Python callers and the command line alike. Each runs the stages before it as needed.
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing, contextmanager
+Each imports what it needs when it is called, since all of it together takes a second.
+"""
+
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
-from surgikey.config import load_settings
+from surgikey.dataset.formats import checked_formats
 from surgikey.devices import Device
 from surgikey.errors import InputError, choices_hint
-from surgikey.geometry.description import load_instrument, locate
-from surgikey.geometry.symmetry import find_symmetry
-from surgikey.models.folder import ModelFolder, read_model_folder
-from surgikey.models.prediction import Predictor
-from surgikey.pose.calibration_file import read_calibration
-from surgikey.pose.tracker import PoseTracker
 from surgikey.progress import Progress
-from surgikey.render.backend import KERNELS_NOTE, choose_backend
-from surgikey.render.pool import Pool
-from surgikey.report.folder import PAGE, report
-from surgikey.report.trials import Trial
+from surgikey.render.backend import probe_meanwhile
 from surgikey.results import (
     ConvertedDataset,
     Evaluation,
     Export,
     Inspection,
+    Inventory,
     KeypointsResult,
     Prediction,
+    Removal,
     SweepResult,
     TrackerResult,
     Tracks,
     TrackScore,
     TrainResult,
 )
-from surgikey.scenes.brief import Brief
-from surgikey.stages import export as export_stage
-from surgikey.stages import outcomes
-from surgikey.stages.conversion import checked_formats, conversion
-from surgikey.stages.run import (
-    MOST_CLASSES,
-    Run,
-    check_classes,
-    check_workers,
-    checked_detector,
-    checked_nkp,
-    named_count,
-)
-from surgikey.stages.sequences import sequences
-from surgikey.store import Store
-from surgikey.tracking.labels import Frames, frame_range
-from surgikey.tracking.tracker import Tracker
+
+if TYPE_CHECKING:
+    from surgikey.models.folder import ModelFolder
+    from surgikey.models.prediction import Predictor
+    from surgikey.pose.tracker import PoseTracker
+    from surgikey.stages.run import Run
+    from surgikey.store import Store
+    from surgikey.tracking.tracker import Tracker
 
 SILENT = Progress()
 Files = str | Path | Sequence[str | Path]
+Frames = str | range | None
 
 
 class Options(TypedDict, total=False):
@@ -72,20 +60,19 @@ def inspect(
     instrument: str | Path, *, config: str | Path = "default", set: Mapping[str, Any] | None = None
 ) -> Inspection:
     """Say how an instrument is read."""
-    found = load_instrument(instrument, load_settings(config, set).units)
-    hinge = found.hinge.to_json() if found.hinge else None
-    tip = found.pointer_mm.tolist(), found.tip_mm is None
-    symmetry = find_symmetry(found)
-    turns = symmetry.kind, [axis.direction.round(6).tolist() for axis in symmetry.axes], symmetry.asymmetry_mm
-    return Inspection(
-        found.name, found.length_mm, found.units, len(found.faces), *turns, hinge, found.hinge_proposed, *tip
-    )
+    from surgikey.config import load_settings
+    from surgikey.geometry.description import load_instrument
+    from surgikey.stages.inspection import inspection
+
+    return inspection(load_instrument(instrument, load_settings(config, set).units))
 
 
 def keypoints(instrument: str | Path, **options: Unpack[Options]) -> KeypointsResult:
     """Choose keypoints where a feature detector fires most often, or without one."""
     with _start((instrument,), "keypoints", **options) as run:
-        return outcomes.keypoints_result(run)
+        from surgikey.stages.outcomes import keypoints_result
+
+        return keypoints_result(run)
 
 
 def dataset(
@@ -94,25 +81,29 @@ def dataset(
     """Render and label training, validation and test images. `format` asks for `coco` or `bop` beside YOLO's."""
     formats = checked_formats(format)
     with _start((instrument, *more), "datasets", **options) as run:
-        labelled = outcomes.dataset_result(run)
-        converted: dict[str, Any] = {name: run.store.make(conversion(run, name)) for name in formats}
-        if run.settings.dataset.sequences:
-            converted["sequences"] = run.store.make(sequences(run))
-        return ConvertedDataset(**vars(labelled) | converted)
+        from surgikey.stages.conversion import converted
+
+        return converted(run, formats)
 
 
 def train(instrument: str | Path, *more: str | Path, **options: Unpack[Options]) -> TrainResult:
     """Train one model, with a class for each instrument, on their dataset."""
     with _start((instrument, *more), "models", **options) as run:
-        return outcomes.train_result(run)
+        from surgikey.stages.outcomes import train_result
+
+        return train_result(run)
 
 
 def evaluate(instrument: str | Path, *more: str | Path, **options: Unpack[Options]) -> Evaluation:
     """Score the instruments' model on the test images."""
     with _start((instrument, *more), "scores", **options) as run:
+        from surgikey.report.folder import PAGE, report
+        from surgikey.report.trials import Trial
+        from surgikey.stages.evaluation import evaluation
+
         trial = Trial.of(run)
         written = report(trial.name, [trial], run.store, run.progress)
-        return outcomes.evaluation(run, written.scored[0].folder, written.folder / PAGE)
+        return evaluation(run, written.scored[0].folder, written.folder / PAGE)
 
 
 def sweep(
@@ -128,6 +119,7 @@ def sweep(
     progress: Progress = SILENT,
 ) -> SweepResult:
     """Evaluate each combination in a sweep file. Runs that fail raise nothing: they are listed in `failed`."""
+    from surgikey.stages.run import check_workers
     from surgikey.study.sweep import run_sweep
     from surgikey.study.sweep_file import read_sweep
 
@@ -176,24 +168,32 @@ def pose(
 
 def load_pose(
     model: str | Path, calibration: Files, *, sequence: bool = True, smooth: bool = False, device: str | int = "auto"
-) -> PoseTracker:
+) -> "PoseTracker":
     """A model to call on each frame of a live camera or pair. Without `sequence`, the frames are unrelated."""
+    from surgikey.models.prediction import Predictor
+    from surgikey.pose.calibration_file import read_calibration
+    from surgikey.pose.tracker import PoseTracker
+
     if smooth and not sequence:
         raise InputError("smooth needs a sequence")
     folder, cameras = _model(model), read_calibration(_paths(calibration))
     return PoseTracker(folder, Predictor(folder, Device.parse(device)), cameras, sequence, smooth)
 
 
-def load(model: str | Path, *, device: str | int = "auto", refine: bool = True) -> Predictor:
+def load(model: str | Path, *, device: str | int = "auto", refine: bool = True) -> "Predictor":
     """A model to call on NumPy images. Without `refine` it gives YOLO's own points."""
+    from surgikey.models.prediction import Predictor
+
     return Predictor(_model(model), Device.parse(device), refine)
 
 
 def export(model: str | Path, *, format: str = "onnx", out: str | Path = "runs", progress: Progress = SILENT) -> Export:
     """Write a model in a form that runs without PyTorch."""
+    from surgikey.stages.export import export
+
     if format.lower() != "onnx":
         raise InputError(f"unknown format '{format}'. {choices_hint(format, ['onnx'])}")
-    return Export(export_stage.export(_model(model), _store(out, progress)))
+    return Export(export(_model(model), _store(out, progress)))
 
 
 def tracker_train(
@@ -214,7 +214,9 @@ def tracker_train(
 
     `frames` and `first_frame` are one for all videos, or a list with one for each.
     """
+    from surgikey.config import load_settings
     from surgikey.stages.tracker import labelled_footage, tracker
+    from surgikey.tracking.labels import frame_range
 
     if len(more) % 2:
         raise InputError(f"{more[-1]} has no labels: name each video, and then its file of labels")
@@ -237,6 +239,7 @@ def track(
 ) -> Tracks:
     """Follow tools through a video or a folder of its frames. `tools` is the most to follow at once."""
     from surgikey.stages.track import track
+    from surgikey.tracking.labels import frame_range
 
     outputs = _optional(csv), _optional(draw)
     return track(load_tracker(model, tools=tools), Path(video).expanduser(), *outputs, frame_range(frames), progress)
@@ -253,14 +256,31 @@ def tracker_score(
 ) -> TrackScore:
     """Compare the CSV file from `track` with labels."""
     from surgikey.stages.track_score import score
+    from surgikey.tracking.labels import frame_range
 
     tracks, labels = _paths([tracks, labels])
     return score(tracks, labels, _names(points), frame_range(frames), first_frame, progress)
 
 
-def load_tracker(model: str | Path, *, tools: int | None = None) -> Tracker:
+def load_tracker(model: str | Path, *, tools: int | None = None) -> "Tracker":
     """A tracker to call on each frame of one video or live camera."""
+    from surgikey.tracking.tracker import Tracker
+
     return Tracker(Path(model).expanduser(), tools)
+
+
+def list_stored(*, out: str | Path = "runs") -> Inventory:
+    """What the output folder holds, with sizes."""
+    from surgikey.inventory import inventory
+
+    return inventory(_root(out))
+
+
+def remove(name: str | Path, *more: str | Path, out: str | Path = "runs", dry_run: bool = False) -> Removal:
+    """Delete stored folders, by name, path, pattern, stage or state. Files that surgikey did not write are kept."""
+    from surgikey.inventory import remove
+
+    return remove(_root(out), [str(each) for each in (name, *more)], dry_run)
 
 
 def _each(option: str, given: Any, videos: int) -> list:
@@ -274,7 +294,9 @@ def _names(points: str | Sequence[str]) -> list[str]:
     return [points] if isinstance(points, str) else list(points)
 
 
-def _model(path: str | Path) -> ModelFolder:
+def _model(path: str | Path) -> "ModelFolder":
+    from surgikey.models.folder import read_model_folder
+
     return read_model_folder(Path(path).expanduser())
 
 
@@ -286,56 +308,28 @@ def _optional(path: str | Path | None) -> Path | None:
     return None if path is None else Path(path).expanduser()
 
 
-def _store(out: str | Path, progress: Progress) -> Store:
-    return Store(Path(out).expanduser().absolute(), progress.note)
+def _root(out: str | Path) -> Path:
+    return Path(out).expanduser().absolute()
 
 
-@contextmanager
+def _store(out: str | Path, progress: Progress) -> "Store":
+    from surgikey.store import Store
+
+    return Store(_root(out), progress.note)
+
+
 def _start(
     sources: tuple[str | Path, ...],
     last_stage: str,
     *,
-    nkp: int = 15,
-    detector: str = "sift",
-    config: str | Path = "default",
-    set: Mapping[str, Any] | None = None,
     out: str | Path = "runs",
-    workers: int | None = None,
     device: str | int = "auto",
-    scheduler: str | None = None,
     progress: Progress = SILENT,
-) -> Iterator[Run]:
-    """Check all the input before any work is done. A scheduler's workers then make the folders up to `last_stage`."""
-    nkp, detector = checked_nkp(nkp), checked_detector(detector)
-    check_workers(workers)
-    settings, chosen_device = load_settings(config, set), Device.parse(device)
-    instruments = tuple(load_instrument(source, settings.units) for source in sources[: MOST_CLASSES + 1])
-    check_classes(instruments, settings)
-    Brief.of(instruments, settings).fingerprint()
-    if settings.train.weights:
-        from surgikey.models.door import load_start
+    **options: Any,
+) -> AbstractContextManager["Run"]:
+    chosen = Device.parse(device)
+    if not options.get("scheduler"):
+        probe_meanwhile(chosen)
+    from surgikey.start import start
 
-        load_start(settings.train.weights, settings.train.recipe)
-    for instrument in instruments:
-        progress.note(f"{instrument.name}: {instrument.length_mm:.1f} mm long (file read in {instrument.units})")
-        if instrument.hinge_proposed:
-            progress.note(f"{instrument.name} has two halves, which open about the hinge that `inspect` shows")
-    if detector == "manual":
-        nkp = named_count(*instruments)
-        progress.note(f"N is {nkp}, the number of keypoints in the description")
-    store = _store(out, progress)
-    with ExitStack() as stack:
-        crew = None
-        if scheduler:
-            from surgikey.study.crew import scheduler_crew
-            from surgikey.study.execution import execute_run
-
-            crew = stack.enter_context(closing(scheduler_crew(scheduler, chosen_device, workers, progress)))
-        backend = crew.backend if crew else choose_backend(chosen_device)
-        if backend.on_gpu:
-            progress.note(KERNELS_NOTE)
-        pool = stack.enter_context(closing(Pool(backend, workers)))
-        run = Run(instruments, nkp, detector, settings, store, pool, chosen_device, progress)
-        if crew:
-            execute_run(run, tuple(locate(source, Path.cwd()) for source in sources), last_stage, crew)
-        yield run
+    return start(sources, last_stage, _store(out, progress), chosen, progress, **options)

@@ -1,6 +1,6 @@
 """The settings: each is declared here once, with its default, its limits and its line of documentation."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from importlib.resources import files
 from operator import attrgetter
 from pathlib import Path
@@ -9,7 +9,8 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from surgikey.errors import InputError, choices_hint
-from surgikey.yaml_file import Record, read_mapping, validate
+from surgikey.typed import as_name
+from surgikey.yaml_file import Record, UserPath, by_name, read_mapping, validate
 
 _BUNDLED = {path.stem: path for path in sorted(Path(str(files("surgikey.configs"))).glob("*.yaml"))}
 SWEEPS = {name: path for name, path in _BUNDLED.items() if name.endswith("_sweep")}
@@ -29,6 +30,8 @@ def unit_symbol(value: object) -> str:
 
 
 def _pair(value: object) -> object:
+    if isinstance(value, str) and "," in value:
+        raise ValueError(f"'{value}' may be one number or two; write it as in 1.5, or as in [1, 5]")
     return value if isinstance(value, list | tuple) else (value, value)
 
 
@@ -38,7 +41,6 @@ def _rising(pair: tuple[float, float]) -> tuple[float, float]:
 
 Finite = Annotated[float, Field(allow_inf_nan=False)]
 Positive = Annotated[Finite, Field(gt=0)]
-UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
 MM_PER_UNIT = {"mm": 1.0, "cm": 10.0, "m": 1000.0, "in": 25.4}
 Units = Annotated[Literal["mm", "cm", "m", "in"], BeforeValidator(unit_symbol)]
 Side = Annotated[int, Field(ge=32, le=4096)]
@@ -72,7 +74,10 @@ class DatasetSettings(Record):
     frames: int = Field(default=90, ge=2, le=10_000)
     """In each sequence, at 30 a second."""
     symmetry: Literal["canonical", "ignore"] = "canonical"
-    """`canonical`: label the keypoints or their twins, whichever face the camera. `ignore`: always the keypoints."""
+    """`canonical`: label the keypoints or their twins, whichever face the camera. `ignore`: always the keypoints.
+
+    Both recipes then learn the labels as written, and `epe_px` still forgives a twin.
+    """
 
     @property
     def cameras(self) -> int:
@@ -109,9 +114,16 @@ class TrainSettings(Record):
     recipe: Literal["precise", "paper"] = "precise"
     """`precise`: a small YOLO11n-pose, then refinement. `paper`: stock YOLO11n-pose training."""
     epochs: int | None = Field(default=None, ge=1, le=10_000)
-    """YOLO's passes over the training images; refinement is trained in proportion. Unset, the recipe decides."""
+    """YOLO's passes over the training images; refinement is trained in proportion.
+
+    Unset, `paper` makes 100. `precise` shows YOLO 64,000 images of varied scenes or 24,000 of the fixed one, and with k
+    instruments the root of k times as many.
+    """
     size: Side | None = None
-    """The longer side of YOLO's input, rounded up to a multiple of 32. Unset, the recipe decides."""
+    """The longer side of YOLO's input, rounded up to a multiple of 32.
+
+    Unset, `paper` takes the dataset's. `precise` makes the shorter side 224 px, or 160 for the fixed scene.
+    """
     batch: int = Field(default=16, ge=1, le=1024)
     """Images in each of YOLO's training steps."""
     weights: UserPath | None = None
@@ -128,7 +140,7 @@ class TrackerSettings(Record):
 
 
 class Settings(Record):
-    seed: int = Field(default=0, ge=0, lt=2**31)
+    seed: int = Field(default=0, ge=0, le=2**31 - 1)
     """Decides every random choice."""
     units: Units | None = None
     """The mesh file's unit of length: `mm`, `cm`, `m` or `in`. Needed only where its size leaves a doubt."""
@@ -143,31 +155,49 @@ class Settings(Record):
 
 def load_settings(config: str | Path = "default", overrides: Mapping[str, Any] | None = None) -> Settings:
     """The defaults, changed by a preset or YAML file, then by `overrides` such as {"dataset.train": 200}."""
-    path = PRESETS.get(str(config), Path(config).expanduser())
+    path = PRESETS.get(str(config).lower(), Path(config).expanduser())
     if not path.is_file():
         raise InputError(f"config '{config}' is neither a file nor a preset. {choices_hint(str(config), PRESETS)}")
-    data = _merged({}, read_mapping(path))
+    data = dotted(read_mapping(path), str(path))
     if "instruments" in data:
         raise InputError(f"{path} is a sweep file, not a file of settings; run it with `sweep`")
-    data = _merged(_with_paths_from(path.parent, data, str(path)), overrides or {})
+    data = _with_paths_from(path.parent, data, str(path)) | dotted(overrides or {}, "settings")
     # A cluster's workers start in other folders.
-    return validate(Settings, _with_paths_from(Path.cwd(), data, "settings"), "settings")
+    return _validated(_with_paths_from(Path.cwd(), data, "settings"), "settings")
+
+
+def dotted(changes: Mapping[str, Any], source: str) -> dict[str, Any]:
+    """Each setting under its whole name. The keys may be dotted already, or name whole sections."""
+
+    def pairs() -> Iterator[tuple[str, Any]]:
+        for key, value in changes.items():
+            if isinstance(value, Mapping | None) and is_section(key):
+                yield from ((f"{key}.{name}", each) for name, each in (value or {}).items())
+            else:
+                yield key, value
+
+    try:
+        return by_name(pairs())
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from error
+
+
+def is_section(key: str) -> bool:
+    return as_name(key) in Settings.model_fields and isinstance(Settings.model_fields[as_name(key)].default, Record)
 
 
 def _with_paths_from(folder: Path, data: dict[str, Any], source: str) -> dict[str, Any]:
-    settings = validate(Settings, data, source)
-    paths = {key: attrgetter(key)(settings) for key in PATH_SETTINGS}
-    return _merged(data, {key: folder / path for key, path in paths.items() if path})
+    settings = _validated(data, source)
+    return data | {key: folder / path for key in PATH_SETTINGS if (path := attrgetter(key)(settings))}
 
 
-def _merged(base: dict[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
-    """`base` with `changes`, whose keys may be dotted or name whole sections."""
-    result = dict(base)
-    for key, value in changes.items():
-        section, dot, rest = str(key).partition(".")
-        within = {rest: value} if dot else value
-        if isinstance(within, Mapping | None) and isinstance(getattr(Settings(), section, None), Record):
-            result[section] = {**result.get(section, {}), **(within or {})}
+def _validated(data: dict[str, Any], source: str) -> Settings:
+    sections: dict[str, dict[str, Any]] = {}
+    others = {}
+    for key, value in data.items():
+        section, dot, name = key.partition(".")
+        if dot and is_section(section):
+            sections.setdefault(section, {})[name] = value
         else:
-            result[str(key)] = value
-    return result
+            others[key] = value
+    return validate(Settings, sections | others, source)

@@ -40,7 +40,11 @@ def usable_cores() -> int:
     return min(allowed, _most_cores or allowed)
 
 
+def usual_threads() -> int:
+    """For short pieces of array work, and small networks. More than four would only wait for each other."""
+    return min(usable_cores(), 4)
+
+
 @cache
 def threads() -> ThreadPoolExecutor:
-    """For short pieces of array work. More than four would only wait for the interpreter."""
-    return ThreadPoolExecutor(min(usable_cores(), 4))
+    return ThreadPoolExecutor(usual_threads())

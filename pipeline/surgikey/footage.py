@@ -13,6 +13,7 @@ from typing import TypeVar
 import numpy as np
 
 from surgikey.errors import InputError
+from surgikey.files import prepare_output
 from surgikey.media import IMAGE_SUFFIXES, list_images, read_image, write_image
 from surgikey.video import USUAL_RATE, VIDEO_SUFFIXES, count_frames, read_video, writing_video
 
@@ -119,6 +120,7 @@ class Drawings:
     @contextmanager
     def writing(self) -> Iterator[Callable[[Frame, np.ndarray], None]]:
         if self.targets:
+            prepare_output(next(iter(self.targets.values())))
             yield lambda frame, image: write_image(self.targets[frame.source], image)
         else:
             with writing_video(self.place) as write:

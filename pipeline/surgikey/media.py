@@ -1,27 +1,54 @@
 """Image files. In memory a colour image is 8-bit BGR, as in OpenCV and Ultralytics."""
 
+import io
+from contextlib import suppress
 from pathlib import Path
 
 import cv2
+import imagesize
 import numpy as np
 
 from surgikey.errors import InputError
-from surgikey.store import writing
+from surgikey.files import writing
 
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp")
 HDRI_SUFFIXES = (".hdr", ".exr")
+MOST_PIXELS = 250_000_000
+PNG_END = b"IEND\xaeB`\x82"
+SENSOR_BITS = (8, 10, 12)
+"""Industrial cameras store these in 16 bits without stretching them."""
 BLACK = 8
 """The brightest level of a black bar, after compression."""
 BAR_PROBES = 33
 
 
 def read_image(path: Path, grey: bool = False) -> np.ndarray:
-    return _decoded(path, cv2.IMREAD_GRAYSCALE if grey else cv2.IMREAD_COLOR)
+    """Upright, and without any alpha."""
+    image = _decoded(path, cv2.IMREAD_ANYDEPTH | (cv2.IMREAD_GRAYSCALE if grey else cv2.IMREAD_COLOR))
+    if image.dtype not in (np.uint8, np.uint16):
+        raise InputError(f"{path} has pixels of type {image.dtype}; save it with 8 or 16 bits")
+    return _in_8_bits(image)
+
+
+def is_whole_png(path: Path) -> bool:
+    """A power cut can leave a file short that was written in full."""
+    with suppress(OSError), path.open("rb") as file:
+        file.seek(-len(PNG_END), io.SEEK_END)
+        return file.read() == PNG_END
+    return False
+
+
+def check_pixels(source: Path, width: int, height: int) -> None:
+    if width * height > MOST_PIXELS:
+        raise InputError(f"{source} has {width:,} x {height:,} pixels; the limit is {MOST_PIXELS // 10**6} million")
 
 
 def check_image(path: Path) -> None:
     """Refuse what `read_image` would, in a fraction of the time."""
-    _decoded(path, cv2.IMREAD_REDUCED_GRAYSCALE_8 if path.suffix.lower() in (".jpg", ".jpeg") else cv2.IMREAD_GRAYSCALE)
+    if path.suffix.lower() in (".jpg", ".jpeg"):
+        _decoded(path, cv2.IMREAD_REDUCED_GRAYSCALE_8)
+    else:
+        read_image(path, grey=True)
 
 
 def read_hdri(path: Path) -> np.ndarray:
@@ -42,11 +69,18 @@ def read_hdri(path: Path) -> np.ndarray:
 
 
 def _decoded(path: Path, flags: int) -> np.ndarray:
-    data = np.fromfile(path, np.uint8)
-    image = cv2.imdecode(data, flags) if len(data) else None
-    if image is None:
-        raise InputError(f"{path} cannot be read as an image")
-    return image
+    check_pixels(path, *imagesize.get(io.BytesIO(data := path.read_bytes())))
+    with suppress(cv2.error):
+        if (image := cv2.imdecode(np.frombuffer(data, np.uint8), flags)) is not None:
+            return image
+    raise InputError(f"{path} cannot be read as an image: it is damaged, cut short, or something else")
+
+
+def _in_8_bits(image: np.ndarray) -> np.ndarray:
+    if image.dtype == np.uint8:
+        return image
+    brightest = int(image.max())
+    return (image >> next((bits for bits in SENSOR_BITS if brightest < 2**bits), 16) - 8).astype(np.uint8)
 
 
 def as_bgr(image: np.ndarray) -> np.ndarray:
@@ -58,7 +92,7 @@ def as_bgr(image: np.ndarray) -> np.ndarray:
             "an image must be a uint8 or uint16 array of shape (height, width) or (height, width, 1, 3 or 4), "
             f"not {image.dtype} of shape {image.shape}"
         )
-    image = np.ascontiguousarray(image if image.dtype == np.uint8 else image >> 8, np.uint8)
+    image = np.ascontiguousarray(_in_8_bits(image))
     return image if channels == 3 else cv2.cvtColor(image, cv2.COLOR_GRAY2BGR if channels == 1 else cv2.COLOR_BGRA2BGR)
 
 

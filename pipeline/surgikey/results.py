@@ -24,6 +24,8 @@ class Inspection:
     tip_mm: list[float]
     tip_proposed: bool
     """Whether the tip was taken from the mesh, and not described."""
+    repairs: list[str]
+    """What was done to the file's mesh."""
 
 
 @dataclass(frozen=True)
@@ -41,9 +43,15 @@ class DatasetResult(KeypointsResult):
 
 @dataclass(frozen=True)
 class ConvertedDataset(DatasetResult):
-    coco: Path | None = None
-    bop: Path | None = None
-    sequences: Path | None = None
+    formats: dict[str, Path | None]
+    """The folder of each further format, or None if it was not asked for. Each is an attribute too, such as `coco`."""
+    sequences: Path | None
+
+    def __getattr__(self, name: str) -> Path | None:
+        try:
+            return vars(self)["formats"][name]
+        except KeyError:
+            raise AttributeError(name) from None
 
 
 @dataclass(frozen=True)
@@ -205,3 +213,32 @@ class TrackScore:
     mean_run: float
     """The mean length of the runs of labelled frames with every point within 20 px."""
     figures_by_point: dict[str, dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class Stored:
+    name: str
+    """Its path within the output folder."""
+    state: str
+    """`finished`, `unfinished`, or `changed` since it was written."""
+    size_bytes: int
+    own_bytes: int
+    """What removing it alone would free. Other folders share the rest."""
+    written: str
+    path: Path
+
+
+@dataclass(frozen=True)
+class Inventory:
+    stored: list[Stored]
+    total_bytes: int
+    """With each shared file counted once."""
+
+
+@dataclass(frozen=True)
+class Removal:
+    removed: list[str]
+    freed_bytes: int
+    kept: list[Path]
+    """Files in those folders that surgikey did not write, or that have been changed."""
+    dry_run: bool

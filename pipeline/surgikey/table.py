@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from surgikey.errors import InputError
-from surgikey.store import writing
+from surgikey.files import prepare_output, writing
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
@@ -18,7 +18,7 @@ def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]
     """Stream rows into `path`. An older file of that name stays until the new one is whole."""
     if path.is_dir():
         raise InputError(f"{path} is a folder; name a CSV file")
-    path.parent.mkdir(parents=True, exist_ok=True)
+    prepare_output(path)
     with writing(path) as draft, draft.open("w", newline="", encoding="utf-8", errors="surrogateescape") as file:
         writer = csv.writer(file)
         writer.writerow(header)

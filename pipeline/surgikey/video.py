@@ -11,7 +11,8 @@ import numpy as np
 from av.video.reformatter import VideoReformatter
 
 from surgikey.errors import InputError
-from surgikey.store import writing
+from surgikey.files import prepare_output, writing
+from surgikey.media import check_pixels
 
 VIDEO_SUFFIXES = (".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".mts", ".m2ts", ".ts", ".wmv")
 # FFmpeg goes by content, and would follow a playlist under any of those names to other files and hosts.
@@ -33,6 +34,7 @@ def _opened(path: Path) -> Iterator[tuple[av.container.InputContainer, av.VideoS
         if (stream := container.streams.best("video")) is None:
             raise InputError(f"{path} holds no video")
         assert isinstance(stream, av.VideoStream)
+        check_pixels(path, stream.width, stream.height)
         yield container, stream
 
 
@@ -77,7 +79,7 @@ def _ends_early(path: Path, container: av.container.InputContainer, end_s: float
 @contextmanager
 def writing_video(path: Path) -> Iterator[Callable[[float, np.ndarray], None]]:
     """Yields what to call with each frame's time and BGR image. The file is H.264 in MP4."""
-    path.parent.mkdir(parents=True, exist_ok=True)
+    prepare_output(path)
     with writing(path) as draft, av.open(f"file:{draft}", "w", "mp4") as container:
         stream = container.add_stream("libx264", options={"preset": "veryfast", "crf": "20"})
         stream.codec_context.time_base, last_tick = TICK, -1

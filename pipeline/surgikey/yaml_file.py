@@ -1,14 +1,36 @@
 """Read users' YAML into typed records, with messages that name the key at fault."""
 
+from collections.abc import Callable, Iterable
+from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import yaml
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 
 from surgikey.errors import InputError, choices_hint
+from surgikey.typed import DOUBTFUL, as_name, tidied
 
 MAX_BYTES = 1_000_000
+MOST_VALUES = 100_000
+"""With each alias counted for all that it stands for."""
+COMMAS = ". Write numbers with a decimal point and no mark for thousands, and lists as in [1.5, 2]"
+
+
+def with_slashes(path: Any) -> Any:
+    """A path that was typed on Windows."""
+    return path.replace("\\", "/") if isinstance(path, str) else path
+
+
+UserPath = Annotated[Path, BeforeValidator(with_slashes), AfterValidator(Path.expanduser)]
 
 
 class Record(BaseModel):
@@ -16,11 +38,53 @@ class Record(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True)
 
+    @model_validator(mode="before")
+    @classmethod
+    def _keys_in_any_case(cls, data: Any) -> Any:
+        return by_name(data.items()) if isinstance(data, dict) else data
+
+    @field_validator("*", mode="wrap")
+    @classmethod
+    def _values_as_typed(cls, value: Any, read: Callable[[Any], Any]) -> Any:
+        """A value is tidied only if it does not fit as it is, so that paths and names keep their spelling."""
+        try:
+            result = read(value)
+        except ValidationError as error:
+            if error.errors()[0]["type"] == "value_error":
+                raise
+            try:
+                return read(tidied(value))
+            except ValidationError:
+                raise error from None
+        if isinstance(result, int) and isinstance(value, str) and DOUBTFUL.fullmatch(value):
+            raise ValueError(f"'{value}' may be {result} or {result}000; write it without a mark")
+        return result
+
 
 R = TypeVar("R", bound=Record)
 
 
+def by_name(pairs: Iterable[tuple[object, Any]]) -> dict[str, Any]:
+    named: dict[str, Any] = {}
+    for key, value in pairs:
+        if as_name(key) in named:
+            raise InputError(f"'{as_name(key)}' is given twice")
+        named[as_name(key)] = value
+    return named
+
+
 class _Loader(yaml.SafeLoader):
+    def construct_document(self, node: yaml.Node) -> Any:
+        @cache
+        def values(node: yaml.Node) -> int:
+            if isinstance(node, yaml.MappingNode):
+                return 1 + sum(values(key) + values(value) for key, value in node.value)
+            return 1 + sum(map(values, node.value)) if isinstance(node, yaml.SequenceNode) else 1
+
+        if values(node) > MOST_VALUES:
+            raise yaml.MarkedYAMLError(problem=f"it holds more than {MOST_VALUES:,} values, the limit")
+        return super().construct_document(node)
+
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict:
         seen = set()
         for key, _ in node.value:
@@ -30,15 +94,10 @@ class _Loader(yaml.SafeLoader):
         return super().construct_mapping(node, deep)
 
 
-# As booleans "yes" would pass for 1 and a part called "No" would lose its name. Pydantic reads a switch from text.
-_Loader.add_constructor("tag:yaml.org,2002:bool", lambda _, node: node.value)
-# YAML 1.1 reads 0100 as octal; as text it reaches pydantic, which reads it as a hundred.
-_Loader.add_constructor("tag:yaml.org,2002:int", lambda _, node: node.value)
-
-
-def as_name(words: object) -> str:
-    """A choice such as `Shi-Tomasi` or `artery clamp` in the spelling of the code."""
-    return str(words).strip().lower().replace(" ", "_").replace("-", "_")
+# YAML 1.1 would read "yes" and a part called "No" as switches, 0100 as octal, and a folder called 2026-01-05 as a date.
+# As text they reach pydantic, which knows what each key takes.
+for _kind in ("bool", "int", "float", "timestamp"):
+    _Loader.add_constructor(f"tag:yaml.org,2002:{_kind}", lambda _, node: node.value)
 
 
 def parse_yaml(text: str | bytes, source: str) -> Any:
@@ -46,8 +105,11 @@ def parse_yaml(text: str | bytes, source: str) -> Any:
         return yaml.load(text, _Loader)
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise InputError(f"{source}{line}: {error.problem}") from error
-    except (yaml.YAMLError, ValueError, RecursionError) as error:
+        problem = "YAML is laid out with spaces, not tabs" if r"'\t'" in str(error.problem) else error.problem
+        raise InputError(f"{source}{line}: {problem}") from error
+    except RecursionError as error:
+        raise InputError(f"{source} is nested too deeply") from error
+    except (yaml.YAMLError, ValueError) as error:
         raise InputError(f"{source} is not YAML in UTF-8: {error}") from error
 
 
@@ -76,7 +138,9 @@ def validate(kind: type[R], data: dict[str, Any], source: str) -> R:
         if problem["type"] == "extra_forbidden":
             raise InputError(f"{source}: unknown key '{key}'. {choices_hint(key, dotted_keys(kind))}") from error
         reason = problem["msg"].removeprefix("Value error, ")
-        raise InputError(f"{source}: {key}: {reason}") from error
+        if problem["type"] in ("too_long", "int_parsing", "float_parsing", "tuple_type"):
+            reason += COMMAS * ("," in str(problem["input"]))
+        raise InputError(": ".join(filter(None, (source, key, reason)))) from error
 
 
 def dotted_keys(kind: type[Record]) -> list[str]:

@@ -134,3 +134,13 @@ def test_length_and_axes_follow_the_mesh_into_any_orientation(scissors, seed):
 )
 def test_other_peoples_meshes_have_their_published_lengths(outside_data, path, length_mm):
     assert load_instrument(outside_data / "meshes" / path).length_mm == pytest.approx(length_mm, abs=0.1)
+
+
+def test_a_description_reads_alike_as_it_is_typed_on_windows(tmp_path):
+    (tmp_path / "My Meshes").mkdir()
+    bar(150).export(tmp_path / "My Meshes/A.stl")
+    text = "Mesh: My Meshes\\A.stl\r\n\r\nTIP: [74,5; 0; 1e-3]\r\nSymmetry: Half turn\r\n"
+    text += "Keypoints:\r\n  Left Ring: 1; 2; 0,5"
+    (tmp_path / "a.YML").write_bytes(text.encode("utf-8-sig"))
+    found = load_instrument(tmp_path / "a.YML")
+    assert found.tip_mm.tolist() == [74.5, 0, 0.001] and found.named_mm["Left Ring"].tolist() == [1, 2, 0.5]

@@ -6,7 +6,6 @@ import sys
 from contextlib import contextmanager
 from pathlib import Path
 
-import matplotlib
 import numpy as np
 import pytest
 import torch
@@ -15,19 +14,6 @@ from surgikey import api
 from surgikey.errors import InputError
 from surgikey.progress import Progress
 
-# Any attempt at a name look-up or a connection ends the process, even where the caller would swallow an exception.
-WATCHED = """
-import os, sys
-def watch(event, arguments):
-    connecting = event == "socket.connect" and arguments[0].family.name != "AF_UNIX"
-    if connecting or event in ("socket.getaddrinfo", "socket.gethostbyname"):
-        print("network:", event, arguments, file=sys.stderr, flush=True)
-        os._exit(70)
-sys.addaudithook(watch)
-from surgikey.cli.commands import main
-main()
-"""
-
 
 @pytest.fixture(scope="module", params=["precise", "paper"])
 def options(request, smoke):
@@ -35,16 +21,13 @@ def options(request, smoke):
 
 
 @pytest.fixture(scope="module")
-def evaluation(dataset, options, tmp_path_factory):
-    """`evaluate` in a process that may not use the network, and that Ultralytics cannot tell is a test."""
-    home = tmp_path_factory.mktemp("home")
-    hints = ("PYTEST", "GITHUB", "YOLO", "XDG", "ORT_")
-    env = {key: value for key, value in os.environ.items() if not key.startswith(hints)}
-    env |= {"HOME": str(home), "ULTRALYTICS_API_KEY": "none", "MPLCONFIGDIR": matplotlib.get_cachedir()}
-    flags = ["--config=smoke", "--device=cpu", f"--out={options['out']}", "--json"]
+def evaluation(dataset, options, offline, tmp_path_factory):
+    home, flags = (
+        tmp_path_factory.mktemp("home"),
+        ["--config=smoke", "--device=cpu", f"--out={options['out']}", "--json"],
+    )
     flags += [f"--set={key}={value}" for key, value in options["set"].items()]
-    command = [sys.executable, "-c", WATCHED, "evaluate", "scissors", *flags]
-    done = subprocess.run(command, env=env, cwd=home, capture_output=True, text=True)
+    done = offline(["-m", "surgikey", "evaluate", "scissors", *flags], home)
     assert done.returncode == 0, done.stderr
     assert not any(home.iterdir())
     return json.loads(done.stdout)

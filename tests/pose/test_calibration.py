@@ -57,6 +57,14 @@ def test_files_in_parts_in_other_units_and_as_windows_saves_them_give_the_same(t
     assert_is_the_pair([lenses, stand])
 
 
+@pytest.mark.parametrize("suffix", [".yaml", ".xml"])
+def test_decimal_commas_capitals_and_old_line_ends_give_the_same(tmp_path, suffix):
+    path = opencv_file(tmp_path / f"c{suffix}", WHOLE)
+    first, rest = path.read_text().split("\n", 1)
+    path.write_text(f"{first}\n{rest.replace(',', ';').replace('.', ',').upper()}", newline="\r")
+    assert_is_the_pair([path])
+
+
 @pytest.mark.parametrize("echoed", [False, True])
 def test_a_ros_pair_gives_back_the_rig_that_opencv_rectified(tmp_path, echoed):
     R1, R2, P1, P2, *_ = cv2.stereoRectify(K1, D1, K2, D2, SIZE, R, T / 1000)
@@ -86,6 +94,8 @@ def test_a_ros_pair_gives_back_the_rig_that_opencv_rectified(tmp_path, echoed):
         ({"R": 2 * R}, "not a rotation"),
         ({"K1": None, "K2": None}, "camera matrices"),
         ({"units": "feet"}, "units must be"),
+        ({"distortion_modle": "equidistant"}, "distortion_modle.*'distortion_model'"),
+        ({"k1": K2}, "'k1' is given twice"),
     ],
 )
 def test_a_faulty_file_is_refused_with_its_cause(tmp_path, changes, cause):

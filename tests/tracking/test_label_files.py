@@ -89,6 +89,8 @@ def test_deeplabcuts_labels_go_to_the_images_that_they_name(read):
         (CLEAN.replace("\n2,", "\n1.000,"), "line 4: .* whole number"),
         (CLEAN.replace("\n2,", "\n0,"), "line 4: frame 0 has 'joint' twice"),
         (CLEAN.replace("tool", "x"), "'x' twice"),
+        (CLEAN.replace("frame", "Frames"), "'frames'. Did you mean 'frame'"),
+        (CLEAN.replace("tool", "tol"), "'tol'. Did you mean 'tool'"),
         (DLC + "labeled-data/a/first.png,1,2,3,4", "line 4: .* no frame number"),
         ("scorer,a,b\ncoords,x,y", "row of bodyparts"),
         ("1 1 2 3 4 5 6 7 8\n2 1 2 3", "line 2: 4 numbers"),

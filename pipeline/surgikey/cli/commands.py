@@ -1,14 +1,17 @@
 """The commands. Each imports the API only when it runs, so that `--help` is quick."""
 
+import os
+import signal
 import sys
 from typing import Annotated, Any
 
 import typer
 
-from surgikey.cli import tracking
+from surgikey.cli import stored, tracking
 from surgikey.cli.display import ConsoleProgress, print_error, print_result, print_sweep
 from surgikey.cli.options import Changes, Config, Device, Json, Model, Out, Scheduler, parse_changes
-from surgikey.errors import InputError, JobError, RenderError
+from surgikey.dataset.formats import FORMATS
+from surgikey.errors import DISK_FULL, InputError, JobError, RenderError
 
 app = typer.Typer(
     help="Markerless tracking of surgical instruments, learned from their 3D models.",
@@ -19,6 +22,7 @@ app = typer.Typer(
 )
 
 INSTRUMENT_HELP = "tweezers, scissors, retractor, artery_clamp, towel_clamp, a mesh file or a YAML description."
+FORMAT_HELP = f"Also write {' or '.join(FORMATS)}."
 Instrument = Annotated[str, typer.Argument(help=INSTRUMENT_HELP)]
 Instruments = Annotated[list[str], typer.Argument(help=f"{INSTRUMENT_HELP} Several make a class each.")]
 
@@ -37,7 +41,7 @@ def _add_pipeline_command(verb: str, summary: str) -> None:
         instruments: Instruments,
         nkp: Annotated[int, typer.Option(help="Number of keypoints, 4 to 100.")] = 15,
         detector: Annotated[
-            str, typer.Option(help="sift, orb or shi_tomasi; or, without a detector, fps, random or manual.")
+            str, typer.Option(help="A detector, such as sift or orb; or a choice without one: fps, random or manual.")
         ] = "sift",
         config: Config = "default",
         changes: Changes = None,
@@ -45,7 +49,7 @@ def _add_pipeline_command(verb: str, summary: str) -> None:
         workers: Annotated[int | None, typer.Option(help="Blender processes; one for each core, up to 8.")] = None,
         device: Device = "auto",
         scheduler: Scheduler = None,
-        format: list[str] | None = typer.Option(None, help="Also write coco or bop.", hidden=verb != "dataset"),  # noqa: B008
+        format: list[str] | None = typer.Option(None, help=FORMAT_HELP, hidden=verb != "dataset"),  # noqa: B008
         as_json: Json = False,
     ) -> None:
         from surgikey import api
@@ -157,11 +161,19 @@ def export(
 
 app.add_typer(tracking.tracker, name="tracker")
 app.command()(tracking.track)
+app.command("list")(stored.list_stored)
+app.command()(stored.remove)
 
 
 def main() -> None:
+    # Schedulers end a job with SIGTERM. As after Ctrl-C, its workers and drafts then go with it.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    # OpenCV would add its own lines to each message about a damaged image.
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
     try:
         app(prog_name="surgikey")
     except (InputError, JobError, RenderError, OSError) as error:
         print_error(error)
+        if isinstance(error, OSError) and error.errno in DISK_FULL:
+            print_error("the disk is full. Make room (see `list` and `remove`), and the same command carries on")
         sys.exit(2 if isinstance(error, InputError) else 1)

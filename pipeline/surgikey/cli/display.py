@@ -61,12 +61,13 @@ class ConsoleProgress(Progress):
 
 def print_result(result: Any, as_json: bool) -> None:
     fields = asdict(result)
+    fields |= fields.pop("formats", {})
     if as_json:
         print(json.dumps(fields, default=str))
         return
     width = max(map(len, fields)) + 2
     for key, value in fields.items():
-        lines = value if key == "pictures" else [_text(value)]
+        lines = value if key in ("pictures", "repairs") and value else [_text(value)]
         if "_by_" in key:
             lines = [f"{group}: {_text(figures)}" for group, figures in value.items()]
         for number, line in enumerate(lines):

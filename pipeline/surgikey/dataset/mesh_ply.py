@@ -5,11 +5,23 @@ from pathlib import Path
 import numpy as np
 import trimesh
 
+from surgikey.contents import check_unchanged
 from surgikey.errors import InputError
 from surgikey.geometry.hinge import Hinge
 from surgikey.geometry.instrument import Instrument
 
 PLY_NAME = "model.ply"
+HEADER = """ply
+format binary_little_endian 1.0
+element vertex {}
+property double x
+property double y
+property double z
+element face {}
+property list uchar int vertex_indices
+property uchar part
+end_header
+"""
 
 
 def class_file(name: str, class_id: int) -> str:
@@ -18,12 +30,15 @@ def class_file(name: str, class_id: int) -> str:
 
 
 def write_ply(path: Path, instrument: Instrument) -> None:
-    mesh = instrument.mesh.copy()
-    mesh.face_attributes["part"] = instrument.face_parts.astype(np.uint8)
-    path.write_bytes(mesh.export(file_type="ply"))
+    """In double precision, which a mesh far from its origin needs and trimesh does not write."""
+    faces = np.zeros(len(instrument.faces), [("count", "u1"), ("corners", "<i4", 3), ("part", "u1")])
+    faces["count"], faces["corners"], faces["part"] = 3, instrument.faces, instrument.face_parts
+    header = HEADER.format(len(instrument.vertices_mm), len(faces))
+    path.write_bytes(header.encode() + instrument.vertices_mm.astype("<f8").tobytes() + faces.tobytes())
 
 
 def read_ply(path: Path, name: str, hinge: Hinge | None, axes: np.ndarray) -> Instrument:
+    check_unchanged(path)
     try:
         with path.open("rb") as file:
             ply = trimesh.exchange.ply.load_ply(file, skip_materials=True)

@@ -8,13 +8,15 @@ from typing import Annotated
 import numpy as np
 from pydantic import BeforeValidator
 
-from surgikey.config import Units
+from surgikey.config import MM_PER_UNIT, Units
 from surgikey.errors import InputError, choices_hint
 from surgikey.geometry.hinge import Hinge, opening_axis
 from surgikey.geometry.hinge_proposal import with_proposed_hinge
 from surgikey.geometry.instrument import Instrument, SymmetryKind
-from surgikey.geometry.mesh_file import MM_PER_UNIT, MeshFile, choose_units, read_mesh
-from surgikey.yaml_file import Record, as_name, read_mapping, validate
+from surgikey.geometry.mesh_file import choose_units, read_mesh
+from surgikey.geometry.triangles import Triangles
+from surgikey.typed import as_name
+from surgikey.yaml_file import Record, UserPath, read_mapping, validate
 
 BUNDLED = {path.stem: path for path in sorted(Path(str(files("surgikey.meshes"))).glob("*.yaml"))}
 Vector = tuple[float, float, float]
@@ -34,7 +36,7 @@ def _none_if_denied(value: object) -> object:
 class Description(Record):
     """Coordinates are the mesh file's own."""
 
-    mesh: Path
+    mesh: UserPath
     units: Units | None = None
     tip: Vector | None = None
     hinge: Annotated[HingeDescription | None, BeforeValidator(_none_if_denied)] = None
@@ -59,7 +61,7 @@ def load_instrument(source: str | Path, units: str | None = None) -> Instrument:
             + choices_hint(str(source), BUNDLED)
         )
     if path.suffix.lower() not in (".yaml", ".yml"):
-        description = Description(mesh=Path(path.name))
+        description = Description(mesh=path.absolute())
     elif path.is_file():
         description = validate(Description, read_mapping(path), str(path))
     else:
@@ -67,21 +69,21 @@ def load_instrument(source: str | Path, units: str | None = None) -> Instrument:
     if units and description.units not in (None, units):
         raise InputError(f"the setting units={units} contradicts 'units: {description.units}' in {path}")
 
-    mesh_path = path.parent / description.mesh.expanduser()
-    mesh = read_mesh(mesh_path)
+    mesh_path = path.parent / description.mesh
+    mesh, repairs = read_mesh(mesh_path)
     unscaled = Instrument(path.stem, mesh.vertices, mesh.faces, np.zeros(len(mesh.faces), int))
     units = choose_units(unscaled.length_mm, units or description.units, mesh.declared_units, mesh_path)
     scale = MM_PER_UNIT[units]
     tip_mm = None if description.tip is None else np.array(description.tip) * scale
     named_mm = {name: np.array(point) * scale for name, point in (description.keypoints or {}).items()}
-    scaled = replace(unscaled, vertices_mm=mesh.vertices * scale, units=units)
+    scaled = replace(unscaled, vertices_mm=mesh.vertices * scale, units=units, repairs=tuple(repairs))
     rigid = replace(scaled, tip_mm=tip_mm, declared_symmetry=description.symmetry, named_mm=named_mm)
     if "hinge" not in description.model_fields_set:
         return with_proposed_hinge(rigid, mesh.face_objects)
     return _hinged(rigid, mesh, description.hinge, path) if description.hinge else rigid
 
 
-def _hinged(rigid: Instrument, mesh: MeshFile, hinge: HingeDescription, path: Path) -> Instrument:
+def _hinged(rigid: Instrument, mesh: Triangles, hinge: HingeDescription, path: Path) -> Instrument:
     for name in hinge.parts:
         if name not in mesh.names:
             raise InputError(f"{path}: hinge.parts: the mesh has no object '{name}'. {choices_hint(name, mesh.names)}")

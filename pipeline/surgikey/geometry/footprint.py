@@ -5,11 +5,11 @@ from functools import lru_cache
 
 import cv2
 import numpy as np
-from trimesh.grouping import group_rows
 
 from surgikey.geometry.camera import Camera
 from surgikey.geometry.instance import Instance
 from surgikey.geometry.instrument import Instrument
+from surgikey.geometry.topology import Edges
 
 
 def footprint(camera: Camera, instances: Sequence[Instance], margin_px: int) -> np.ndarray:
@@ -46,9 +46,7 @@ def _edges(instrument: Instrument) -> list[tuple[np.ndarray, np.ndarray]]:
     """
     parts = []
     for mesh in instrument.part_meshes:
-        ends, far_corners = np.array(mesh.edges_sorted), np.roll(mesh.faces, 1, axis=1).ravel()
-        pairs = group_rows(ends, require_count=2).reshape(-1, 2)
-        others = np.setdiff1d(np.arange(len(ends)), pairs)
-        pairs = np.r_[pairs, np.c_[others, others]]
-        parts.append((ends[pairs[:, 0]], far_corners[pairs.T]))
+        edges = Edges.of(np.asarray(mesh.faces))
+        sides = np.array([edges.first, np.where(edges.uses == 2, edges.last, edges.first)])
+        parts.append((np.c_[edges.corner(edges.first), edges.corner(edges.first, 1)], edges.corner(sides, 2)))
     return parts

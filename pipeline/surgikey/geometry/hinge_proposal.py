@@ -9,6 +9,7 @@ from scipy.spatial import KDTree
 
 from surgikey.geometry.hinge import Hinge, opening_axis
 from surgikey.geometry.instrument import Instrument
+from surgikey.geometry.topology import Edges
 
 LEAST_AREA = 0.3
 LEAST_LENGTH = 0.75
@@ -28,7 +29,7 @@ def with_proposed_hinge(rigid: Instrument, face_objects: np.ndarray) -> Instrume
     if not rigid.is_flat:
         return rigid
     parts = _halves(rigid, face_objects)
-    parts = _halves(rigid, _shells(rigid)) if parts is None else parts
+    parts = _halves(rigid, Edges.of(rigid.faces).shells) if parts is None else parts
     if parts is None:
         return rigid
     split = replace(rigid, face_parts=parts)
@@ -58,11 +59,6 @@ def with_proposed_hinge(rigid: Instrument, face_objects: np.ndarray) -> Instrume
 
 def _aligned(instrument: Instrument, points_mm: np.ndarray) -> np.ndarray:
     return (points_mm - instrument.centre_mm) @ instrument.axes.T / instrument.length_mm
-
-
-def _shells(instrument: Instrument) -> np.ndarray:
-    """Only an edge of exactly two faces joins them, so halves that touch stay apart."""
-    return trimesh.graph.connected_component_labels(instrument.mesh.face_adjacency, len(instrument.faces))
 
 
 def _with_crumbs_joined(instrument: Instrument, parts: np.ndarray, pivot_mm: np.ndarray) -> np.ndarray:

@@ -7,6 +7,13 @@ import numpy as np
 from surgikey.geometry.instrument import Instrument
 
 
+def rigid(R: np.ndarray, t_mm: np.ndarray) -> np.ndarray:
+    """The transform (4, 4) that turns and then shifts."""
+    transform = np.eye(4)
+    transform[:3, :3], transform[:3, 3] = R, t_mm
+    return transform
+
+
 @dataclass(frozen=True, eq=False)
 class Instance:
     """The pose is model-to-camera: x_cam = R x + t_mm, after the hinge has opened by `hinge_deg`."""
@@ -23,9 +30,7 @@ class Instance:
 
     def part_poses(self) -> np.ndarray:
         """Each part's model-to-camera transform, (parts, 4, 4)."""
-        pose = np.eye(4)
-        pose[:3, :3], pose[:3, 3] = self.R, self.t_mm
-        return pose @ self.instrument.part_transforms(self.hinge_deg)
+        return rigid(self.R, self.t_mm) @ self.instrument.part_transforms(self.hinge_deg)
 
     def place(self, points_mm: np.ndarray, parts: np.ndarray) -> np.ndarray:
         """Points (n, 3) of the given parts, in the camera's frame."""

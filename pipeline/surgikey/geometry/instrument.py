@@ -37,6 +37,8 @@ class Instrument:
     """The user's own keypoints."""
     known_axes: np.ndarray | None = None
     """Those that a model was trained with. On a symmetric mesh, rounding decides which way they point."""
+    repairs: tuple[str, ...] = ()
+    """What was done to the file's mesh."""
 
     @cached_property
     def mesh(self) -> trimesh.Trimesh:
@@ -71,6 +73,11 @@ class Instrument:
         end = aligned[aligned[:, 0] > aligned[:, 0].max() - END * self.length_mm]
         return np.r_[end[:, 0].max(), (end.min(axis=0) + end.max(axis=0))[1:] / 2] @ self.axes
 
+    @property
+    def tip_is_behind(self) -> bool:
+        """Whether the described tip is at the heavier end, where the long axis starts."""
+        return self.tip_mm is not None and bool((self.tip_mm - self.centre_mm) @ self.axes[0] < 0)
+
     @cached_property
     def is_flat(self) -> bool:
         """Whether it has two faces to lie on, like scissors, rather than many sides, like tweezers or a shaft."""
@@ -99,7 +106,7 @@ class Instrument:
 
     @cached_property
     def shape_hash(self) -> str:
-        """Identifies all that a render depends on; the name, tip, symmetry and named points are not part of it."""
+        """Identifies the shape and the hinge; the name, tip, symmetry and named points are not part of it."""
         digest = hashlib.sha256(repr(self.hinge and self.hinge.to_json()).encode())
         for array in (self.vertices_mm, self.faces, self.face_parts):
             digest.update(np.ascontiguousarray(array, float).tobytes())

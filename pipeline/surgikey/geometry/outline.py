@@ -8,6 +8,7 @@ from surgikey.geometry.camera import Camera
 from surgikey.geometry.instance import Instance
 from surgikey.geometry.instrument import Instrument
 from surgikey.geometry.rays import meets
+from surgikey.geometry.topology import Edges
 from surgikey.geometry.view import cross
 
 DRAWN = 400_000
@@ -48,17 +49,13 @@ class Creases:
 
     @classmethod
     def of(cls, instrument: Instrument) -> "Creases":
-        vertices, faces, rng = instrument.vertices_mm, instrument.faces, np.random.default_rng(0)
-        starts, ends, far = (np.roll(faces, -shift, axis=1).ravel() for shift in range(3))
-        keys = np.minimum(starts, ends).astype(np.int64) * len(vertices) + np.maximum(starts, ends)
-        order = np.argsort(keys, kind="stable")
-        runs = np.flatnonzero(np.diff(keys[order], prepend=-1, append=-1))
-        # The first and last use of each edge. On the rim of a hole these are one, so it always folds.
-        first, last = order[runs[:-1]], order[runs[1:] - 1]
-        origins = vertices[starts[first]]
-        spans = vertices[ends[first]] - origins
+        vertices, every, rng = instrument.vertices_mm, Edges.of(instrument.faces), np.random.default_rng(0)
+        first = every.first
+        origins = vertices[every.corner(first)]
+        spans = vertices[every.corner(first, 1)] - origins
         tangents = _unit(spans)
-        sides = _unit(np.cross(tangents, vertices[far[[first, last]]] - origins))
+        # The rim of a hole has one face for both, so it always folds.
+        sides = _unit(np.cross(tangents, vertices[every.corner(np.array([first, every.last]), 2)] - origins))
         bends_deg = np.degrees(np.arccos(np.clip(-(sides[0] * sides[1]).sum(axis=1), -1, 1)))
         weights = np.linalg.norm(spans, axis=1) * np.minimum(bends_deg, FULL_BEND_DEG)
         edges = rng.choice(len(first), DRAWN, p=weights / weights.sum())

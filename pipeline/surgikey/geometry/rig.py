@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from surgikey.geometry.camera import Camera
+from surgikey.geometry.instance import rigid
 from surgikey.geometry.view import turn
 
 SIDES = ("left", "right")
@@ -30,10 +31,3 @@ class Rig:
     @property
     def baseline_mm(self) -> float:
         return float(np.linalg.norm(self.mounts[-1, :3, 3]))
-
-
-def rigid(R: np.ndarray, t_mm: np.ndarray) -> np.ndarray:
-    """The transform (4, 4) that turns and then shifts."""
-    transform = np.eye(4)
-    transform[:3, :3], transform[:3, 3] = R, t_mm
-    return transform

@@ -15,6 +15,7 @@ from scipy.spatial import KDTree
 from surgikey.geometry.instance import Instance
 from surgikey.geometry.instrument import Instrument
 from surgikey.geometry.rays import cast
+from surgikey.geometry.topology import components
 from surgikey.geometry.view import spread_directions
 
 SAMPLES = 16_000
@@ -63,8 +64,7 @@ def sample_surface(instrument: Instrument) -> Surface:
     points_mm, faces = trimesh.sample.sample_surface_even(mesh, SAMPLES, seed=0)
     outside = _exposure(instrument, points_mm) >= LEAST_EXPOSURE
     corners = instrument.faces
-    links = (np.ones(2 * len(corners)), (np.tile(corners[:, 0], 2), corners[:, 1:].T.ravel()))
-    vertex_bodies = connected_components(coo_array(links, (len(mesh.vertices),) * 2), directed=False)[1]
+    vertex_bodies = components(np.tile(corners[:, 0], 2), corners[:, 1:].T.ravel(), len(mesh.vertices))
     faces = faces[outside]
     return Surface(np.array(points_mm[outside]), instrument.face_parts[faces], vertex_bodies[corners[faces, 0]])
 

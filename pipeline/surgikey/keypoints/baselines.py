@@ -1,14 +1,16 @@
 """Keypoints chosen without a detector, to compare the detectors with."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
+
 import numpy as np
 
 from surgikey.errors import InputError
 from surgikey.geometry.instrument import Instrument
 from surgikey.geometry.nearest import NearestSurface
-from surgikey.geometry.surface import Surface, farthest_points
+from surgikey.geometry.surface import Surface, farthest_points, sample_surface
 from surgikey.keypoints.keypoint_set import Keypoints
 
-BASELINES = ("fps", "random", "manual")
 FARTHEST_OFF = 0.15
 """How far from the surface a named point may be, in lengths of the instrument. A ring's middle is at about 0.07."""
 
@@ -35,6 +37,28 @@ def as_named(instrument: Instrument) -> Keypoints:
                 f"Give it in the mesh file's own axes and unit ({instrument.units})"
             )
     return Keypoints(instrument.name, points_mm, instrument.face_parts[faces], None, point_names=names)
+
+
+@dataclass(frozen=True)
+class Baseline:
+    choose: Callable[[Instrument, int, np.ndarray, int], Keypoints]
+    """From the instrument, N, the axes along which distance counts, and the seed."""
+    inputs: Callable[[Instrument, int], object]
+    """What the choice depends on besides the shape and N: from the instrument and the seed."""
+
+
+BASELINES = {
+    "fps": Baseline(
+        lambda each, count, axes, seed: evenly_spread(sample_surface(each), count, each.name, axes), lambda *_: None
+    ),
+    "random": Baseline(
+        lambda each, count, axes, seed: at_random(sample_surface(each), count, each.name, axes, seed),
+        lambda _, seed: seed,
+    ),
+    "manual": Baseline(
+        lambda each, *_: as_named(each), lambda each, _: [[name, mm.tolist()] for name, mm in each.named_mm.items()]
+    ),
+}
 
 
 def _numbered(surface: Surface, picks: np.ndarray, name: str, axes: np.ndarray) -> Keypoints:

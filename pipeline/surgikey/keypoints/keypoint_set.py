@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from surgikey.files import versioned, write_json
 from surgikey.geometry.hinge import Hinge
 from surgikey.geometry.instrument import Instrument, SymmetryKind
-from surgikey.store import read_versioned, write_json
 
 FORMAT = 1
 FILE_NAME = "keypoints.json"
@@ -79,14 +79,15 @@ def write_keypoints(path: Path, entries: list[tuple[Instrument, Keypoints]]) -> 
 
 def read_keypoints(path: Path) -> list[Keypoints]:
     """The keypoints of each class, in order."""
-    return [_keypoints(entry) for entry in read_versioned(path, FORMAT)["instruments"]]
+    with versioned(path, FORMAT) as data:
+        return [_keypoints(entry) for entry in data["instruments"]]
 
 
 def read_described(path: Path, class_id: int) -> tuple[Hinge | None, np.ndarray | None]:
     """A class's hinge and tip."""
-    entry = read_versioned(path, FORMAT)["instruments"][class_id]
-    hinge, tip_mm = entry.get("hinge"), entry.get("tip_mm")
-    return hinge and Hinge.from_json(hinge), tip_mm and np.array(tip_mm)
+    with versioned(path, FORMAT) as data:
+        hinge, tip_mm = (data["instruments"][class_id].get(key) for key in ("hinge", "tip_mm"))
+        return hinge and Hinge.from_json(hinge), tip_mm and np.array(tip_mm)
 
 
 def _keypoints(entry: dict[str, Any]) -> Keypoints:

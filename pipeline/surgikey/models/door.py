@@ -1,5 +1,6 @@
 """Import and run Ultralytics without its side effects: no network, no installs, no shared settings, no printing."""
 
+import io
 import logging
 import os
 import tempfile
@@ -13,6 +14,7 @@ import torch
 
 from surgikey.devices import Device
 from surgikey.errors import InputError
+from surgikey.files import is_whole_zip, writing
 
 _settings_folder = tempfile.TemporaryDirectory(prefix="surgikey-")
 os.environ.update(
@@ -42,6 +44,8 @@ def contained(log: logging.Handler | None = None) -> Iterator[None]:
             "ultralytics.utils.callbacks.add_integration_callbacks": lambda instance: None,
             # Downloads a font at every dataset check, for plots that are switched off.
             "ultralytics.data.utils.check_font": lambda font: None,
+            # It drops apostrophes from a path, and then looks for that file on the internet.
+            "ultralytics.utils.downloads.attempt_download_asset": lambda file, **_: str(file),
             # Checkpoints are pickles; this admits only tensors and Ultralytics' own layers.
             "ultralytics.nn.tasks.SAFE_LOAD": True,
         }.items():
@@ -56,6 +60,8 @@ def load_checkpoint(path: Path) -> YOLO:
     # Ultralytics would look for a missing file on the internet.
     if not path.is_file():
         raise InputError(f"checkpoint {path} does not exist")
+    if not is_whole_zip(path):
+        raise InputError(f"{path} is damaged, or is not a checkpoint")
     try:
         with contained():
             model = YOLO(path.resolve())
@@ -69,6 +75,8 @@ def load_checkpoint(path: Path) -> YOLO:
 def load_start(path: Path, recipe: str) -> Any:
     """The network of a checkpoint that training is to start from."""
     network = load_checkpoint(path).model
+    if "TorchVision" in str(network.yaml):
+        raise InputError(f"train.weights: {path} has a TorchVision layer, which would download weights")
     if recipe == "precise" and type(network.model[-1]) is not Pose:
         raise InputError(f"train.weights: the precise recipe needs a YOLO11 or YOLOv8 pose model, which {path} is not")
     return network
@@ -91,7 +99,14 @@ def save_checkpoint(path: Path, network: Any) -> None:
     network.args, network.criterion = arguments, None
     vars(network).pop("pt_path", None)
     checkpoint = {"model": network.half(), "train_args": arguments, "epoch": -1, "version": __version__}
-    torch.save(checkpoint | {"license": "AGPL-3.0"}, path)
+    save_tensors(path, checkpoint | {"license": "AGPL-3.0"})
+
+
+def save_tensors(path: Path, content: dict[str, Any]) -> None:
+    """By way of memory, since PyTorch's own writer does not say that a disk is full."""
+    torch.save(content, data := io.BytesIO())
+    with writing(path) as draft:
+        draft.write_bytes(data.getbuffer())
 
 
 def torch_device(device: Device) -> str:

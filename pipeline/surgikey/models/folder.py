@@ -4,13 +4,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from zipfile import BadZipFile
 
+from surgikey.contents import has_changed
 from surgikey.dataset.mesh_ply import PLY_NAME, class_file, read_ply
 from surgikey.errors import InputError
+from surgikey.files import file_hash, versioned, write_json
 from surgikey.geometry.instrument import Instrument
 from surgikey.keypoints import keypoint_set
 from surgikey.keypoints.keypoint_set import Keypoints
 from surgikey.models.shape import Shape
-from surgikey.store import file_hash, read_versioned, write_json
 
 FORMAT = 3
 CARD = "model.json"
@@ -54,7 +55,7 @@ class ModelFolder:
 
     def has_current_onnx(self) -> bool:
         """False once the user has put in other weights, which are then what they mean to run."""
-        whole = all(self.onnx(network).is_file() for network in self.networks)
+        whole = all(path.is_file() and not has_changed(path) for path in map(self.onnx, self.networks))
         return self.is_export or (whole and self.onnx_of == self.weight_hashes())
 
     def instrument(self, class_id: int) -> Instrument:
@@ -81,7 +82,7 @@ def read_model_folder(path: Path) -> ModelFolder:
     folder = path.parent if path.name == CHECKPOINT or (path.suffix == ".onnx" and path.is_file()) else path
     if not (folder / CARD).is_file():
         raise InputError(f"{path} is not a model folder: `surgikey train` makes one, with {CARD} in it")
-    card, classes = read_versioned(folder / CARD, FORMAT), keypoint_set.read_keypoints(folder / keypoint_set.FILE_NAME)
-    return ModelFolder(
-        folder, card["recipe"], card["input_px"], card.get("aspect", 1), classes, card.get("onnx_of", {})
-    )
+    with versioned(folder / CARD, FORMAT) as card:
+        numbers = int(card["input_px"]), float(card.get("aspect", 1))
+        classes = keypoint_set.read_keypoints(folder / keypoint_set.FILE_NAME)
+        return ModelFolder(folder, card["recipe"], *numbers, classes, dict(card.get("onnx_of", {})))

@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from surgikey.contents import check_unchanged
 from surgikey.errors import InputError
 from surgikey.models.coarse import Network
 
@@ -15,6 +16,7 @@ onnxruntime.disable_telemetry_events()
 
 
 def onnx_runner(path: Path, threads: int) -> Network:
+    check_unchanged(path)
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads, options.log_severity_level = threads, 3
     # Each network has threads of its own, which would spin on the cores that the next one needs.

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from surgikey.dataset.mesh_ply import class_file
-from surgikey.devices import Device, usable_cores
+from surgikey.devices import Device, usual_threads
 from surgikey.errors import InputError
 from surgikey.models.coarse import LEAST_CANDIDATE_SCORE, LEAST_SCORE, Coarse, Network, find_coarse
 from surgikey.models.folder import ModelFolder
@@ -16,8 +16,6 @@ from surgikey.models.search import Find, Place, Search
 
 ZOOMS = (1, 2, 4)
 """While no find is sure, YOLO looks again at a larger size, for an instrument that is far away."""
-# The networks are so small that more threads than this only wait for each other.
-MOST_THREADS = 4
 
 
 @dataclass(frozen=True)
@@ -87,10 +85,6 @@ class Predictor:
             (self, input_px),
             lambda: find_coarse(self._yolo, picture.image, input_px, len(self.names), LEAST_CANDIDATE_SCORE),
         )
-
-
-def usual_threads() -> int:
-    return min(usable_cores(), MOST_THREADS)
 
 
 def _networks(model: ModelFolder, device: Device, threads: int) -> dict[str, Network]:

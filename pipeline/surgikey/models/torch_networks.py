@@ -9,9 +9,10 @@ from torch import Tensor, nn
 
 from surgikey.dataset.mesh_ply import class_file
 from surgikey.errors import InputError
+from surgikey.files import is_whole_zip
 from surgikey.models.coarse import Network
 from surgikey.models.crops import CropFrame
-from surgikey.models.door import load_checkpoint
+from surgikey.models.door import load_checkpoint, save_tensors
 from surgikey.models.folder import CHECKPOINT, REFINEMENT, ModelFolder
 from surgikey.models.networks import EdgeFinder, Refiner
 
@@ -41,10 +42,12 @@ def load_networks(model: ModelFolder, threads: int) -> dict[str, nn.Module]:
 
 
 def save_refinement(path: Path, refiner: nn.Module, edges: nn.Module) -> None:
-    torch.save({"refiner": refiner.state_dict(), "edges": edges.state_dict()}, path)
+    save_tensors(path, {"refiner": refiner.state_dict(), "edges": edges.state_dict()})
 
 
 def _load_refinement(path: Path, frame: CropFrame) -> dict[str, nn.Module]:
+    if not is_whole_zip(path):
+        raise InputError(f"{path} is missing or damaged")
     try:
         weights = torch.load(path, "cpu", weights_only=True)
         refiner = Refiner(frame.width, frame.height, weights["refiner"]["layout"], weights["refiner"]["spread"])

@@ -8,7 +8,7 @@ import numpy as np
 
 from surgikey.config import MM_PER_UNIT
 from surgikey.errors import InputError
-from surgikey.geometry.rig import rigid
+from surgikey.geometry.instance import rigid
 from surgikey.pose.calibration_file import BASELINE_MM, UNITS_RULE
 from surgikey.pose.shot import Shot, Solution
 

@@ -1,6 +1,7 @@
 """What the entries of calibration files mean, under the many names that they go by."""
 
 from collections.abc import Sequence
+from difflib import get_close_matches
 from pathlib import Path
 
 import cv2
@@ -8,7 +9,8 @@ import numpy as np
 
 from surgikey.config import MM_PER_UNIT, unit_symbol
 from surgikey.errors import InputError
-from surgikey.geometry.rig import Rig, rigid
+from surgikey.geometry.instance import rigid
+from surgikey.geometry.rig import Rig
 from surgikey.geometry.view import turn
 from surgikey.pose.calibration import Calibration, Optics
 from surgikey.pose.entries import Entry, read_entries
@@ -32,6 +34,15 @@ NAMES = {
     "translation": ("t", "translation", "translationvector"),
     "units": ("units", "unit"),
 }
+SPELT_OUT = {
+    "matrix": "camera_matrix",
+    "distortion": "distortion_coefficients",
+    "model": "distortion_model",
+    "width": "image_width",
+    "height": "image_height",
+    "units": "units",
+}
+NEARLY = 0.8
 SIDE_NAMES = (("left", "l", "leftcamera", "leftcam"), ("right", "r", "rightcamera", "rightcam"))
 FISHEYE = {"fisheye": True, "equidistant": True, "1": True, "0": False, "": False}
 FISHEYE |= dict.fromkeys(("plumb_bob", "rational_polynomial", "radtan"), False)
@@ -43,6 +54,7 @@ def read_calibration(paths: Sequence[Path]) -> Calibration:
     source, files = " and ".join(map(str, paths)) or "the calibration", [read_entries(path) for path in paths]
     shared = {key: entry for entries in files for key, entry in entries.items()}
     cameras = _named_cameras(shared) or [_own(entries) for entries in files if "matrix" in _own(entries)]
+    _check_spelling(shared, {kind for each in (*cameras, _own(shared)) for kind in each})
     if not 1 <= len(cameras) <= 2:
         raise InputError(
             f"{source}: expected one or two camera matrices, as K or camera_matrix, or as K1 and K2 (M1 and M2); "
@@ -88,6 +100,14 @@ def _own(entries: Entries, sides: Sequence[str] = ("",)) -> Entries:
         for key in (name + side, side + name)
         if key in entries
     }
+
+
+def _check_spelling(entries: Entries, found: set[str]) -> None:
+    """Files hold much else, so a key is a mistake only if it is nearly the name of something that is lacking."""
+    lacking = {name.replace("_", ""): name for kind, name in SPELT_OUT.items() if kind not in found}
+    for key, entry in entries.items():
+        if (near := get_close_matches(key, lacking, 1, NEARLY)) and abs(len(key) - len(near[0])) <= 1:
+            raise InputError(f"{entry.where} is an unknown key. Did you mean '{lacking[near[0]]}'?")
 
 
 def _named_cameras(entries: Entries) -> list[Entries]:

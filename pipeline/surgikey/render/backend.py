@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import PackageNotFoundError, version
@@ -45,10 +46,20 @@ def gpu_count() -> int:
     return _best_backend()[1]
 
 
+def probe_meanwhile(device: Device) -> None:
+    """Asking Blender for its GPUs takes as long as importing everything else."""
+    if device.kind != "cpu":
+        _probe()
+
+
 @cache
-def _best_backend() -> tuple[str, int]:
+def _probe() -> Future[subprocess.CompletedProcess[str]]:
     command = [sys.executable, "-P", "-m", "surgikey.blender_scripts.probe"]
-    probe = subprocess.run(command, capture_output=True, text=True, errors="replace")
+    return ThreadPoolExecutor(1).submit(subprocess.run, command, capture_output=True, text=True, errors="replace")
+
+
+def _best_backend() -> tuple[str, int]:
+    probe = _probe().result()
     for line in probe.stdout.splitlines():
         if line.startswith("backend "):
             return line.split()[1], int(line.split()[2])

@@ -14,8 +14,8 @@ from surgikey.blender_scripts.messages import Body, Layer, Mesh, Shot
 from surgikey.geometry.footprint import footprint
 from surgikey.geometry.instrument import Instrument
 from surgikey.render.backdrop import Backdrop
-from surgikey.render.room import mirror_ball
 from surgikey.render.windows import cover
+from surgikey.scenes.room import mirror_ball
 from surgikey.scenes.scene import Material, Scene
 
 # At this size, twice the samples gain about 0.5 dB on the whole frame.

@@ -64,7 +64,7 @@ class _Blender:
         private = dict.fromkeys(("TMPDIR", "TEMP", "TMP", "BLENDER_USER_RESOURCES"), self._folder.name)
         with self._log.open("wb") as log:
             self.process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "surgikey.blender_scripts.worker"],
+                [sys.executable, "-P", "-m", "surgikey.blender_scripts.worker", self._folder.name],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=log,
@@ -85,6 +85,6 @@ class _Blender:
         self.process.kill()
         with suppress(OSError):
             self.process.communicate()
-        lines = self._log.read_text(errors="replace").splitlines()[-12:]
+        lines = self._log.read_text(errors="replace").splitlines()[-12:] if self._log.exists() else []
         self._folder.cleanup()
         return "\n".join([*lines, f"(exit status {self.process.wait()})"])

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 
+from surgikey.files import read_json
 from surgikey.progress import Progress
 from surgikey.report.trials import Scored, Trial, value_text
 from surgikey.results import Evaluation
 from surgikey.stages.evaluate import SCORE
-from surgikey.stages.outcomes import evaluation, score_folder
-from surgikey.store import Store, read_json
+from surgikey.stages.evaluation import evaluation, score_folder
+from surgikey.store import Store
 from surgikey.table import write_csv
 
 VERSION = 3

@@ -9,11 +9,11 @@ import numpy as np
 
 from surgikey.config import CameraSettings, SceneKind, Settings
 from surgikey.errors import InputError
+from surgikey.files import file_hash
 from surgikey.geometry.camera import Camera
 from surgikey.geometry.instrument import Instrument
 from surgikey.geometry.rig import Rig
 from surgikey.media import HDRI_SUFFIXES, IMAGE_SUFFIXES, check_image, list_images, read_hdri
-from surgikey.store import file_hash
 
 MOST_PICTURES = 10_000
 SHORTEST_PX = 24

@@ -7,12 +7,10 @@ with z up, and colours are linear RGB.
 import colorsys
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 
 Colour = tuple[float, float, float]
-GroundKind = Literal["flat", "drape", "paper", "tray", "tissue", "bench", "photo"]
 MAX_LAMPS = 3
 
 
@@ -51,7 +49,8 @@ class Ground:
     """The side of the square over which the pattern repeats."""
     angle_deg: float
     offset: tuple[float, float]
-    kind: GroundKind = "flat"
+    kind: str = "flat"
+    """`flat`, `photo`, or one of `grounds.GROUNDS`."""
     seed: int = 0
     photo: Path | None = None
 

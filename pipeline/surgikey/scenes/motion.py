@@ -6,9 +6,8 @@ from functools import lru_cache
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from surgikey.geometry.instance import Instance
+from surgikey.geometry.instance import Instance, rigid
 from surgikey.geometry.instrument import Instrument
-from surgikey.geometry.rig import rigid
 from surgikey.scenes.brief import Brief
 from surgikey.scenes.look import FIXED_LOOK
 from surgikey.scenes.poses import TOWARD_CAMERA, any_roll_deg, ground_frame, lying

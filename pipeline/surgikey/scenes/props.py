@@ -3,15 +3,17 @@
 Each is modelled in lengths of the instruments, along x with z up, and is the same in every run.
 """
 
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 import trimesh
-from scipy.interpolate import PchipInterpolator
 from scipy.spatial.transform import Rotation
 
 from surgikey.geometry.description import load_instrument
 from surgikey.geometry.instrument import Instrument
+from surgikey.scenes.scene import Material
 
 VARIANTS = 4
 BUNDLED_TOOLS = ("scissors", "tweezers", "retractor")
@@ -46,6 +48,23 @@ def swabs(unit_mm: float) -> list[Instrument]:
     return [_prop([_gauze(rng)], unit_mm) for _ in range(VARIANTS)]
 
 
+@dataclass(frozen=True)
+class Clutter:
+    """A kind of thing that lies about in varied scenes."""
+
+    shapes: Callable[[tuple[Instrument, ...], float], list[Instrument]]
+    """From the instruments and their mean length."""
+    material: Material
+    count: Callable[[np.random.Generator, bool], int]
+    """How many a scene has. It is told whether the scene is without instruments."""
+
+
+CLUTTER = (
+    Clutter(other_tools, "steel", lambda rng, empty: rng.choice(3, p=(0.58, 0.32, 0.1)) + empty),
+    Clutter(lambda _, unit_mm: swabs(unit_mm), "gauze", lambda rng, _: rng.random() < 0.18),
+)
+
+
 def _prop(pieces: list[Piece], unit_mm: float) -> Instrument:
     vertices, faces = trimesh.util.append_faces(*zip(*pieces, strict=True))
     return Instrument("prop", vertices * unit_mm, faces, np.zeros(len(faces), int), known_axes=np.eye(3))
@@ -61,6 +80,8 @@ def _sheet(grid: np.ndarray, closed: bool) -> Piece:
 
 def _tube(stations: np.ndarray | list[list[float]], squareness: float = 0.0) -> Piece:
     """A smooth body with round ends, through stations of x, y, z, half width and half height."""
+    from scipy.interpolate import PchipInterpolator
+
     table = np.array(stations)
     places = np.r_[0, np.linalg.norm(np.diff(table[:, :3], axis=0), axis=1).cumsum()]
     steps = places[-1] * (1 - np.cos(np.linspace(0, np.pi, ALONG))) / 2

@@ -12,7 +12,7 @@ from surgikey.geometry.instrument import Instrument
 from surgikey.geometry.visibility import visible_share
 from surgikey.scenes.brief import Brief
 from surgikey.scenes.poses import TOWARD_CAMERA, any_hinge_deg, any_roll_deg, any_tilt_deg, ground_frame, lying
-from surgikey.scenes.props import GRIP, hands, other_tools, swabs
+from surgikey.scenes.props import CLUTTER, GRIP, hands
 from surgikey.scenes.scene import Material, Prop, Scene
 from surgikey.scenes.theatre import theatre_look
 
@@ -20,11 +20,9 @@ FIELD_DEG = (22, 58)
 SPAN = (0.3, 1.0)
 """The leading instrument's length, were it square on to the camera, as a share of the image's shorter side."""
 FURTHER_INSTANCES = (0.74, 0.21, 0.05)
-FURTHER_TOOLS = (0.58, 0.32, 0.1)
 """The chances of none, one and two."""
 HELD = 0.2
 TOUCHED = 0.06
-GAUZE = 0.18
 CUT_OFF = 0.12
 CROSSING = 0.35
 LEAST_VISIBLE = 0.4
@@ -136,26 +134,21 @@ def _pile(brief: Brief, leader: Instrument | None, rng: np.random.Generator, alo
 
     things: list[tuple[Instrument, Material | None]] = []
     things += [(any_of(brief.instruments), None) for _ in range(rng.choice(3, p=FURTHER_INSTANCES) if leader else 0)]
-    tools = other_tools(brief.instruments, unit_mm)
-    things += [(any_of(tools), "steel") for _ in range(rng.choice(3, p=FURTHER_TOOLS) + (leader is None))]
-    things += [(any_of(swabs(unit_mm)), "gauze") for _ in range(rng.random() < GAUZE)]
+    for kind in CLUTTER:
+        shapes = kind.shapes(brief.instruments, unit_mm)
+        things += [(any_of(shapes), kind.material) for _ in range(kind.count(rng, leader is None))]
     held = leader is not None and rng.random() < HELD
     things += [(leader, None)] if leader and not held else []
     for number in rng.permutation(len(things)):
         pile.lay(*things[number])
     if leader and held:
-        handle, tip = pile.lay(leader, None, held=True).ends_mm()[:: _toward_tip(leader)]
+        handle, tip = pile.lay(leader, None, held=True).ends_mm()[:: -1 if leader.tip_is_behind else 1]
         x, y, _ = (tip - handle) @ pile.axes
         heading_deg = np.degrees(np.arctan2(y, x)) + rng.uniform(-70, 70)
         pile.reach(any_of(hands(unit_mm)), handle + rng.uniform(0.05, 0.3) * (tip - handle), heading_deg)
     elif rng.random() < TOUCHED:
         pile.reach(any_of(hands(unit_mm)), pile.along(pile.bodies[-1][0]), rng.uniform(0, 360))
     return pile
-
-
-def _toward_tip(instrument: Instrument) -> int:
-    tip_mm = instrument.tip_mm
-    return -1 if tip_mm is not None and (tip_mm - instrument.centre_mm) @ instrument.axes[0] < 0 else 1
 
 
 def _plan(points_mm: np.ndarray) -> np.ndarray:

@@ -1,14 +1,13 @@
 """Draw the look of a varied scene."""
 
-import colorsys
 from dataclasses import replace
 
 import numpy as np
 
 from surgikey.scenes.brief import Brief
-from surgikey.scenes.look import Colour, Ground, GroundKind, Lamp, Look, Room, Spot, Steel, sample_look, white
+from surgikey.scenes.grounds import GROUNDS
+from surgikey.scenes.look import Colour, Ground, Lamp, Look, Room, Spot, Steel, sample_look, white
 
-GROUNDS: dict[GroundKind, float] = {"drape": 0.24, "tray": 0.34, "paper": 0.12, "tissue": 0.14, "bench": 0.16}
 PHOTO_SHARE = 0.4
 HDRI_SHARE = 0.5
 SPOTLIT = 0.3
@@ -39,17 +38,12 @@ def _steel(rng: np.random.Generator) -> Steel:
 
 
 def _ground(plain: Ground, brief: Brief, rng: np.random.Generator) -> Ground:
-    kind = list(GROUNDS)[rng.choice(len(GROUNDS), p=list(GROUNDS.values()))]
+    weights = np.array([each.weight for each in GROUNDS.values()])
+    kind = list(GROUNDS)[rng.choice(len(GROUNDS), p=weights / weights.sum())]
     ground = replace(plain, kind=kind, seed=int(rng.integers(2**31)))
     if brief.backgrounds and rng.random() < PHOTO_SHARE:
         return replace(ground, kind="photo", photo=brief.backgrounds[rng.integers(len(brief.backgrounds))])
-    if kind == "paper" and rng.random() < 0.7:
-        colour = colorsys.hsv_to_rgb(rng.random(), rng.uniform(0, 0.2), rng.uniform(0.45, 0.85))
-        return replace(ground, colour=colour, pattern="fleece", contrast=rng.uniform(0.005, 0.04))
-    if kind in ("bench", "tray") and rng.random() < 0.6:
-        colour = colorsys.hsv_to_rgb(rng.random(), rng.uniform(0, 0.5), np.exp(rng.uniform(np.log(0.01), np.log(0.7))))
-        return replace(ground, colour=colour, contrast=rng.uniform(0, 0.06))
-    return ground
+    return GROUNDS[kind].recolour(ground, rng)
 
 
 def _spotlit(look: Look, rng: np.random.Generator) -> Look:

@@ -7,13 +7,14 @@ from surgikey.dataset import contact_sheet, yolo
 from surgikey.dataset.labels import SPLITS, canonical, image_labels, labelled_images
 from surgikey.dataset.mesh_ply import PLY_NAME, class_file, write_ply
 from surgikey.dataset.truth import mask_path, read_truth, write_truth
+from surgikey.files import share
 from surgikey.keypoints.keypoint_set import FILE_NAME, read_keypoints, write_keypoints
 from surgikey.media import read_image, write_image
 from surgikey.pose.calibration_file import CALIBRATION, write_calibration
 from surgikey.stages import keypoints as keypoints_stage
 from surgikey.stages.renders import split_renders
 from surgikey.stages.run import Run
-from surgikey.store import BLOCK_BYTES, Step, share
+from surgikey.store import BLOCK_BYTES, Step
 
 VERSION = 3
 PICTURE = "contact_sheet.png"

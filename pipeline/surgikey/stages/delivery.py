@@ -19,7 +19,6 @@ class Answered:
     frame: Frame
     instances: int
     rows: Sequence[tuple]
-    """The columns after `frame`."""
     drawing: Callable[[], np.ndarray]
 
 
@@ -36,8 +35,7 @@ def deliver(
         nonlocal images, instances
         with drawings.writing() if drawings else nullcontext() as paint:
             for each in answers:
-                lead = (each.frame.source, each.frame.number) if "source" in header else (each.frame.number,)
-                yield from ((*lead, *row) for row in each.rows)
+                yield from each.rows
                 if paint:
                     paint(each.frame, each.drawing())
                 images, instances = images + 1, instances + each.instances

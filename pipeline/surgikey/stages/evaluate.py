@@ -11,20 +11,22 @@ import numpy as np
 from surgikey.dataset import contact_sheet
 from surgikey.dataset.labels import image_labels
 from surgikey.dataset.truth import Truth, read_truth
+from surgikey.devices import usual_threads
+from surgikey.files import write_json
 from surgikey.footage import in_order
 from surgikey.keypoints.keypoint_set import FILE_NAME, read_keypoints
 from surgikey.media import read_image, write_image
 from surgikey.metrics import summarise
 from surgikey.models.folder import read_model_folder
 from surgikey.models.picture import Picture
-from surgikey.models.prediction import Predictor, usual_threads
+from surgikey.models.prediction import Predictor
 from surgikey.models.scoring import Answer, answers
 from surgikey.pose.method import PoseMethod
 from surgikey.stages.dataset import dataset
 from surgikey.stages.pose_errors import SceneScores, per_scene_mm, pose_summary, score_scene
 from surgikey.stages.run import Run
 from surgikey.stages.train import train
-from surgikey.store import Step, write_json
+from surgikey.store import Step
 from surgikey.table import write_csv
 
 VERSION = 5

@@ -3,9 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from surgikey.geometry.surface import sample_surface
 from surgikey.geometry.symmetry import find_symmetry
-from surgikey.keypoints.baselines import as_named, at_random, evenly_spread
+from surgikey.keypoints.baselines import BASELINES
 from surgikey.keypoints.detectors import DETECTORS
 from surgikey.keypoints.frequency import FrequencyMap
 from surgikey.keypoints.keypoint_set import FILE_NAME, write_keypoints
@@ -29,12 +28,8 @@ def keypoints(run: Run) -> Step:
         symmetry, detected = find_symmetry(instrument), None
         # Points on opposite faces of a flat instrument would fall together in every image, as would a shaft's.
         axes = instrument.axes[: 1 if symmetry.kind == "continuous" else 2 if instrument.is_flat else 3]
-        if run.detector == "manual":
-            chosen = as_named(instrument)
-        elif run.detector == "fps":
-            chosen = evenly_spread(sample_surface(instrument), run.nkp, name, axes)
-        elif run.detector == "random":
-            chosen = at_random(sample_surface(instrument), run.nkp, name, axes, run.settings.seed)
+        if run.detector in BASELINES:
+            chosen = BASELINES[run.detector].choose(instrument, run.nkp, axes, run.settings.seed)
         else:
             frequency_map = FrequencyMap.load(source["frequency"].folder / frequency.FILE_NAME)
             detected = frequency_map, partition(frequency_map.surface, run.nkp)
@@ -57,6 +52,5 @@ def _source(run: Run) -> dict[str, Any]:
     """What the choice is made from."""
     if run.detector in DETECTORS:
         return {"frequency": frequency.frequency_map(run)}
-    named = [[name, point_mm.tolist()] for name, point_mm in run.instrument.named_mm.items()]
-    own = {"fps": None, "random": run.settings.seed, "manual": named}[run.detector]
+    own = BASELINES[run.detector].inputs(run.instrument, run.settings.seed)
     return {"shape": run.instrument.shape_hash, run.detector: own}

@@ -9,11 +9,11 @@ from pathlib import Path
 
 import numpy as np
 
-from surgikey.devices import Device
+from surgikey.devices import Device, usual_threads
 from surgikey.errors import InputError
 from surgikey.footage import Drawings, Footage, Frame, check_outputs, in_order
 from surgikey.models.folder import ModelFolder
-from surgikey.models.prediction import Predictor, usual_threads
+from surgikey.models.prediction import Predictor
 from surgikey.pose.calibration_file import read_calibration
 from surgikey.pose.overlay import overlay
 from surgikey.pose.shot import Shot
@@ -61,11 +61,12 @@ def pose(
     def answer(prepared: Prepared) -> Answered:
         frame, views, shot = prepared
         poses = tracker.poses(shot)
+        where = frame.source, frame.number
         rows = [
-            (p.instance, p.instrument, *p.t_mm, *map(Precise, p.quaternion), p.hinge_deg, *p.tip_mm, p.error_px)
+            (*where, p.instance, p.instrument, *p.t_mm, *map(Precise, p.quaternion), p.hinge_deg, *p.tip_mm, p.error_px)
             for p in poses
         ]
-        if len(views) < len(calibration.optics) and (frame.source, frame.number) == (footage[0].files[0], 0):
+        if len(views) < len(calibration.optics) and where == (footage[0].files[0], 0):
             progress.note("Using the left camera alone: the frames are the size of one camera's")
         return Answered(
             frame, len(poses), rows, partial(overlay, views, tracker.straighteners(views), shot.rig.mounts, poses)

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
-from surgikey.devices import Device
+from surgikey.devices import Device, usual_threads
 from surgikey.following import Follower
 from surgikey.footage import Drawings, Footage, Frame, check_outputs, in_order
 from surgikey.keypoints.markers import draw_keypoints
 from surgikey.models.folder import ModelFolder
 from surgikey.models.picture import Picture
-from surgikey.models.prediction import Detection, Predictor, usual_threads
+from surgikey.models.prediction import Detection, Predictor
 from surgikey.models.sequence import KeypointMethod
 from surgikey.progress import Progress
 from surgikey.results import Prediction
@@ -58,7 +58,7 @@ def _answered(frame: Frame, image: np.ndarray, found: dict[int, Detection]) -> A
         return image
 
     rows = [
-        (number, each.instrument, point, x, y, score)
+        (frame.source, frame.number, number, each.instrument, point, x, y, score)
         for number, each in found.items()
         for point, ((x, y), score) in enumerate(zip(each.pixels, each.point_scores, strict=True))
     ]

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from surgikey.dataset.truth import Truth, image_path, mask_path, write_truth
 from surgikey.geometry.visibility import visible_share
-from surgikey.media import write_image
+from surgikey.media import is_whole_png, write_image
 from surgikey.render.frame import render_frame
 from surgikey.render.worker_process import Worker
 from surgikey.scenes.brief import Brief
@@ -46,7 +46,11 @@ def split_renders(run: Run, split: str) -> Step:
 
 
 def scene_recipe(brief: Brief) -> dict[str, object]:
-    return brief.fingerprint() | ({"staging": VARIED_VERSION} if brief.kind == "varied" else {})
+    if brief.kind != "varied":
+        return brief.fingerprint()
+    # A hand holds the end that is not the tip.
+    behind = [number for number, each in enumerate(brief.instruments) if each.tip_is_behind]
+    return brief.fingerprint() | {"staging": VARIED_VERSION} | ({"tips_behind": behind} if behind else {})
 
 
 def _truth(image: str, scene: Scene) -> Truth:
@@ -62,12 +66,14 @@ def renders(
     def render_missing(indices: range, folder: Path) -> None:
         def render(worker: Worker, index: int) -> None:
             frame, image = render_frame(worker, scene_of(index), samples, backend.on_gpu), path_of(index)
-            # The image comes last, since a resumed run takes it to mean that both are there.
             write_image(folder / mask_path(image), frame.mask)
             write_image(folder / image, frame.image)
             advance()
 
-        if missing := [index for index in indices if not (folder / path_of(index)).exists()]:
+        def is_there(image: str) -> bool:
+            return is_whole_png(folder / image) and is_whole_png(folder / mask_path(image))
+
+        if missing := [index for index in indices if not is_there(path_of(index))]:
             with run.progress.task(f"Rendering {split}", len(indices), done=len(indices) - len(missing)) as advance:
                 run.pool.run(render, missing)
 

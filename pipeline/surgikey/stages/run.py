@@ -14,7 +14,7 @@ from surgikey.progress import Progress
 from surgikey.render.pool import Pool
 from surgikey.scenes.brief import Brief
 from surgikey.store import Store
-from surgikey.yaml_file import as_name
+from surgikey.typed import as_name
 
 NKP_RANGE = range(4, 101)
 MOST_CLASSES = 16

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
+from surgikey.contents import share_files
 from surgikey.geometry.rig import SIDES
 from surgikey.media import read_image
 from surgikey.pose.calibration_file import CALIBRATION, write_calibration
@@ -11,7 +12,7 @@ from surgikey.scenes.motion import FRAMES_PER_S, sequence_scene
 from surgikey.scenes.scene import Scene
 from surgikey.stages.renders import renders, scene_recipe
 from surgikey.stages.run import Run
-from surgikey.store import Step, share
+from surgikey.store import Step
 from surgikey.video import writing_video
 
 VERSION = 1
@@ -33,8 +34,7 @@ def sequences(run: Run) -> Step:
     rendered = renders(run, SPLIT, int(np.prod(shape)), recipe, scene_of, path_of)
 
     def build(folder: Path) -> None:
-        for path in filter(Path.is_file, rendered.folder.rglob("*")):
-            share(path, folder / path.relative_to(rendered.folder))
+        share_files(rendered.folder, folder)
         write_calibration(folder / CALIBRATION, brief.rig)
         for number in range(settings.sequences):
             with writing_video(folder / f"{number:03d}.mp4") as write:

@@ -70,7 +70,7 @@ def _answered(frame: Frame, image: np.ndarray, tools: list[TrackedTool], follow:
     found = {each.tool: [(x, y, each.score) for x, y in each.pixels] for each in tools}
     lost = [("", "", 0.0)] * len(follow.points)
     rows = [
-        (frame.time_s, tool, name, *answer)
+        (frame.number, frame.time_s, tool, name, *answer)
         for tool in range(follow.tools)
         for name, answer in zip(follow.points, found.get(tool, lost), strict=True)
     ]

@@ -6,8 +6,7 @@ from pathlib import Path
 from surgikey.errors import InputError
 from surgikey.progress import Progress
 from surgikey.results import TrackScore
-from surgikey.stages.tracker import counted_labels
-from surgikey.tracking.label_files import read_labels
+from surgikey.tracking.label_files import counted_labels, read_labels
 from surgikey.tracking.scoring import compare, figures
 
 

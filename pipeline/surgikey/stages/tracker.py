@@ -9,16 +9,17 @@ import numpy as np
 from surgikey.config import Settings
 from surgikey.devices import Device
 from surgikey.errors import InputError, choices_hint
+from surgikey.files import file_hash
 from surgikey.footage import Footage
 from surgikey.progress import Progress
 from surgikey.results import TrackerResult
-from surgikey.store import Store, file_hash
+from surgikey.store import Store
 from surgikey.tracking.detectors import METHODS
-from surgikey.tracking.label_files import read_labels
+from surgikey.tracking.label_files import counted_labels
 from surgikey.tracking.labels import Labels
 from surgikey.tracking.lessons import gather
 from surgikey.tracking.tracker import MOST_TOOLS, Card
-from surgikey.yaml_file import as_name
+from surgikey.typed import as_name
 
 VERSION = 1
 Source = tuple[Footage, Labels]
@@ -27,14 +28,6 @@ Source = tuple[Footage, Labels]
 def labelled_footage(video: Path, labels: Path, frames: range, first: int | None, progress: Progress) -> Source:
     footage = Footage.open(video, sequence=True)
     return footage, counted_labels(labels, first, () if footage.is_video else footage.files, progress).within(frames)
-
-
-def counted_labels(path: Path, first: int | None, files: Sequence[Path], progress: Progress) -> Labels:
-    read = read_labels(path)
-    labels = read.counted(first, files)
-    if first is None and min(read.frames) != min(labels.frames):
-        progress.note(f"Frame {min(read.frames)} of {path} is taken for frame {min(labels.frames)}; see --first-frame")
-    return labels
 
 
 def tracker(

@@ -4,14 +4,16 @@ from dataclasses import replace
 from pathlib import Path
 
 from surgikey.config import Settings
+from surgikey.contents import share_files
 from surgikey.dataset.mesh_ply import PLY_NAME, class_file
+from surgikey.files import file_hash, share
 from surgikey.keypoints.keypoint_set import FILE_NAME, read_keypoints, write_keypoints
 from surgikey.models.crops import SMALLEST_INPUT_PX, whole_strides
 from surgikey.models.folder import read_model_folder, write_card
 from surgikey.stages import dataset as dataset_stage
 from surgikey.stages.refinement import refinement
 from surgikey.stages.run import Run
-from surgikey.store import Step, file_hash, share
+from surgikey.store import Step
 
 VERSION = 3
 USUAL_BYTES = 23_000_000
@@ -44,8 +46,8 @@ def train(run: Run) -> Step:
         else:
             if run.settings.dataset.symmetry == "ignore":
                 keypoints = [replace(each, twins=()) for each in keypoints]
-            for path in (path for each in refined for path in each.folder.iterdir()):
-                share(path, folder / path.name)
+            for each in refined:
+                share_files(each.folder, folder)
             trainer = Trainer.on(run.device, folder, seed, run.progress)
             effort = 1 if settings.epochs else len(keypoints) ** 0.5
             train_yolo(dataset, run.brief, keypoints, settings, input_px, round(effort * shown), trainer)

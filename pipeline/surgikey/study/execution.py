@@ -9,12 +9,11 @@ from surgikey.progress import Progress
 from surgikey.report.trials import Trial
 from surgikey.results import Failure
 from surgikey.stages.run import Run
-from surgikey.store import Step, in_output_folder, safe_name
+from surgikey.store import LOGS, Step, in_output_folder, safe_name
 from surgikey.study.crew import Crew
 from surgikey.study.jobs import Job
 from surgikey.study.plan import Planned, steps_of
 
-LOGS = "logs"
 LABELS = {
     "renders": "Recording poses",
     "frequency": "Detecting features",

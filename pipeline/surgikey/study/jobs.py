@@ -14,7 +14,7 @@ from surgikey.geometry.instrument import Instrument
 from surgikey.progress import Progress
 from surgikey.render.backend import choose_backend
 from surgikey.render.pool import Pool
-from surgikey.stages.outcomes import score_folder
+from surgikey.stages.evaluation import score_folder
 from surgikey.stages.run import Run
 from surgikey.store import Store
 from surgikey.study.plan import steps_of

@@ -1,6 +1,5 @@
 """A sweep's runs, and the steps that are still to be made for them. Planning writes nothing."""
 
-import shutil
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
@@ -48,6 +47,7 @@ class Planned:
 def plan_runs(sweep: Sweep, store: Store, backend: Backend, progress: Progress) -> list[Planned]:
     """A mesh that cannot be used fails its own runs and no others."""
     planned: list[Planned] = []
+    quiet = Store(store.root)
     stems = Counter(Path(source).stem for source in sweep.sources)
     for source, units in product(sweep.sources, dict.fromkeys(settings.units for settings in sweep.settings)):
         label = Path(source).stem if stems[Path(source).stem] == 1 else source
@@ -63,7 +63,7 @@ def plan_runs(sweep: Sweep, store: Store, backend: Backend, progress: Progress) 
             continue
         pool = Pool(backend, 1)
         for (settings, grid), (detector, nkp) in product(points, choices):
-            run = Run((instrument,), nkp, detector, settings, Store(store.root), pool, Device("cpu"), Progress())
+            run = Run((instrument,), nkp, detector, settings, quiet, pool, Device("cpu"), Progress())
             planned.append(Planned(Trial(label, nkp, detector, grid, run), (source,), steps_of(run)))
     if not any(each.trial.run for each in planned):
         raise InputError(
@@ -88,7 +88,7 @@ def steps_of(run: Run, last_stage: str = STAGES[-1]) -> tuple[Step, ...]:
     return tuple(found.values())
 
 
-def summarise_plan(planned: list[Planned], root: Path, at_once: int) -> Plan:
+def summarise_plan(planned: list[Planned], store: Store, at_once: int) -> Plan:
     steps = {step.folder: step for each in planned for step in each.steps}.values()
     missing = [step for step in steps if not step.done]
     unscored = sum("scores" in each.to_make for each in planned)
@@ -106,7 +106,7 @@ def summarise_plan(planned: list[Planned], root: Path, at_once: int) -> Plan:
         to_make={stage: made[stage] for stage in STAGES if made[stage]},
         reused={stage: reused[stage] for stage in STAGES if reused[stage]},
         disk_bytes=kept_bytes + report_bytes + scratch_bytes,
-        free_bytes=shutil.disk_usage(next(path for path in (root, *root.parents) if path.exists())).free,
+        free_bytes=store.free_bytes(),
     )
 
 

@@ -7,9 +7,9 @@ from surgikey.render.backend import KERNELS_NOTE
 from surgikey.report.findings import best_choices, choices_of
 from surgikey.report.folder import PAGE, RESULTS, report
 from surgikey.results import Plan, SweepResult
-from surgikey.store import Store
+from surgikey.store import LOGS, Store
 from surgikey.study.crew import Crew, sweep_crew
-from surgikey.study.execution import LOGS, execute
+from surgikey.study.execution import execute
 from surgikey.study.plan import plan_runs, summarise_plan
 from surgikey.study.sweep_file import Sweep
 
@@ -26,7 +26,7 @@ def run_sweep(
     logs = store.root / LOGS
     with closing(sweep_crew(sweep, scheduler, device, workers, logs, progress)) as crew:
         planned = plan_runs(sweep, store, crew.backend, progress)
-        plan = summarise_plan(planned, store.root, crew.at_once)
+        plan = summarise_plan(planned, store, crew.at_once)
         for refusal in dict.fromkeys(each.refusal for each in planned if each.refusal):
             progress.note(f"Its runs fail: {refusal}")
         if dry_run:

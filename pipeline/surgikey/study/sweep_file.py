@@ -11,24 +11,26 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, AliasChoices, BeforeValidator, Field
 
-from surgikey.config import PATH_SETTINGS, PRESETS, SWEEPS, Settings, load_settings
+from surgikey.config import PATH_SETTINGS, PRESETS, SWEEPS, Settings, dotted, is_section, load_settings
 from surgikey.errors import InputError, choices_hint
 from surgikey.geometry.description import BUNDLED, load_instrument, locate
 from surgikey.stages.run import checked_detector, checked_nkp
-from surgikey.yaml_file import Record, read_mapping, validate
+from surgikey.typed import at_semicolons
+from surgikey.yaml_file import Record, read_mapping, validate, with_slashes
 
 MOST_RUNS = 1000
 """Each adds about 0.3 MB to the report."""
 
 
-def _listed(value: object) -> object:
+def _listed(value: object) -> list:
     return value if isinstance(value, list) else [] if value is None else [value]
 
 
-def _words(value: object) -> object:
+def _words(value: object) -> list:
     """`7, 10` without brackets is a list too, but a file's name may have a comma in it."""
-    is_words = isinstance(value, str) and not Path(value).suffix
-    return [word.strip() for word in str(value).split(",")] if is_words else _listed(value)
+    if isinstance(value, str) and not Path(value).suffix:
+        value = value.split(",")
+    return [each.strip() if isinstance(each, str) else each for each in at_semicolons(_listed(value))]
 
 
 def _with_unit(memory: str) -> str:
@@ -87,18 +89,19 @@ def read_sweep(file: str | Path, config: str | Path | None, changes: Mapping[str
         raise InputError(f"'{file}' {what}. Name a YAML file or a bundled sweep. {choices_hint(str(file), SWEEPS)}")
     written = validate(SweepFile, read_mapping(path), str(path))
     try:
-        return _spelt_out(written, path, config, _dotted(changes or {}))
+        return _spelt_out(written, path, config, dotted(changes or {}, "settings"))
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
 
 
 def _spelt_out(written: SweepFile, path: Path, config: str | Path | None, changes: dict[str, Any]) -> Sweep:
     folder = path.absolute().parent
-    fixed = _dotted(written.set or {})
-    grid = {key: _grid_values(key, values) for key, values in _dotted(written.grid or {}).items() if key not in changes}
+    fixed = dotted(written.set or {}, "set")
+    varied = dotted(written.grid or {}, "grid")
+    grid = {key: _grid_values(key, values) for key, values in varied.items() if key not in changes}
     if both := fixed.keys() & grid.keys():
         raise InputError(f"{min(both)} is under both 'set' and 'grid'")
-    sources = list(dict.fromkeys(locate(source, folder) for source in written.instruments))
+    sources = list(dict.fromkeys(locate(with_slashes(source), folder) for source in written.instruments))
     for source in sources:
         if source not in BUNDLED and not Path(source).is_file():
             load_instrument(source)  # for its message on a misspelt name or a missing file
@@ -111,7 +114,9 @@ def _spelt_out(written: SweepFile, path: Path, config: str | Path | None, change
     points: dict[Settings, dict[str, Any]] = {}
     for values in product(*grid.values()):
         chosen = fixed | dict(zip(grid, values, strict=True))
-        chosen |= {key: folder / Path(str(chosen[key])).expanduser() for key in PATH_SETTINGS if chosen.get(key)}
+        chosen |= {
+            key: folder / Path(with_slashes(str(chosen[key]))).expanduser() for key in PATH_SETTINGS if chosen.get(key)
+        }
         settings = load_settings(base, chosen | changes)
         if settings.train.weights and not settings.train.weights.is_file():
             raise InputError(f"train.weights: {settings.train.weights} does not exist")
@@ -121,23 +126,13 @@ def _spelt_out(written: SweepFile, path: Path, config: str | Path | None, change
 
 def _config_beside(config: str, folder: Path) -> str | Path:
     """What is not a file is left as it was typed, for the message about it."""
-    path = folder / Path(config).expanduser()
-    return path if config not in PRESETS and (path.suffix or path.is_file()) else config
-
-
-def _dotted(section: Mapping[str, Any]) -> dict[str, Any]:
-    flat: dict[str, Any] = {}
-    for key, value in section.items():
-        inner = {f"{key}.{name}": each for name, each in value.items()} if isinstance(value, Mapping) else {key: value}
-        if twice := flat.keys() & inner.keys():
-            raise InputError(f"{min(twice)} is given twice")
-        flat |= inner
-    return flat
+    path = folder / Path(with_slashes(config)).expanduser()
+    return path if config.lower() not in PRESETS and (path.suffix or path.is_file()) else config
 
 
 def _grid_values(key: str, values: object) -> list[Any]:
-    if not isinstance(listed := _words(values), list) or not listed:
+    if not (listed := _words(values)):
         raise InputError(f"grid: {key} has no values")
-    if isinstance(getattr(Settings(), key, None), Record):
+    if is_section(key):
         raise InputError(f"grid: list the values of single settings, as in 'train.epochs: [10, 20]', not of '{key}'")
     return listed

@@ -9,7 +9,7 @@ from zipfile import BadZipFile
 import numpy as np
 
 from surgikey.config import Settings
-from surgikey.devices import Device
+from surgikey.devices import Device, usual_threads
 from surgikey.errors import InputError
 from surgikey.progress import Progress
 from surgikey.tracking.layout import Layout
@@ -42,7 +42,6 @@ def _train_learned(lessons: Lessons, settings: Settings, folder: Path, device: D
 
 def _load_learned(folder: Path, layout: Layout, size_share: float) -> Detector:
     from surgikey.models.onnx_networks import onnx_runner
-    from surgikey.models.prediction import usual_threads
     from surgikey.tracking.learned.detector import Learned
 
     return Learned(onnx_runner(folder / NETWORK, usual_threads()), layout, size_share)

@@ -4,8 +4,9 @@ import csv
 import math
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from difflib import get_close_matches
 from itertools import islice
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
@@ -13,8 +14,10 @@ from typing import NamedTuple
 import numpy as np
 
 from surgikey.errors import InputError
+from surgikey.progress import Progress
 from surgikey.table import FORMULA_STARTS
 from surgikey.tracking.labels import NOWHERE, Labels, number_in
+from surgikey.typed import as_number
 
 MOST_BYTES = 500_000_000
 MOST_POINTS = 64
@@ -25,8 +28,7 @@ RMIT_POINTS = ("shaft", "joint", "tip_a", "tip_b")
 LIKELY = 0.6
 """DeepLabCut's own cut-off for its predictions."""
 BLANK = ("", "nan", "na", "n/a", "#n/a", "none", "null", "-")
-THOUSANDS = re.compile(r"(?<=\d)([\s']|,(?=\d+\.)|\.(?=\d+,))(?=\d{3}\b)")
-"""A mark that cannot be the decimal one."""
+FRAME = re.compile(r"(\d{1,18})([.,]00?)?")
 Rows = Iterator[tuple[int, list[str]]]
 
 
@@ -59,6 +61,14 @@ def read_labels(path: Path) -> Labels:
         raise InputError(f"{path}, {error}") from error
 
 
+def counted_labels(path: Path, first: int | None, files: Sequence[Path], progress: Progress) -> Labels:
+    read = read_labels(path)
+    labels = read.counted(first, files)
+    if first is None and min(read.frames) != min(labels.frames):
+        progress.note(f"Frame {min(read.frames)} of {path} is taken for frame {min(labels.frames)}; see --first-frame")
+    return labels
+
+
 def _recognised(path: Path, lines: list[str]) -> Labels:
     for start, line in enumerate(lines[:HEADER_WITHIN]):
         for delimiter in ",;\t":
@@ -68,6 +78,8 @@ def _recognised(path: Path, lines: list[str]) -> Labels:
             ]
             if set(COLUMNS) <= set(cells):
                 return _gathered(path, _own(cells, _rows(lines, start + 1, delimiter), delimiter))
+            if len(lacking := set(COLUMNS) - set(cells)) == 1:
+                _check_spelling(start + 1, cells, lacking.pop())
             if len(cells) > 2 and cells[0] in ("scorer", "individuals", "bodyparts"):
                 return _gathered(path, _deeplabcut(_rows(lines, start, delimiter), delimiter))
         if re.fullmatch(r"\s*\d+(\s+-?\d[\d.,]*){8}\s*", line):
@@ -80,6 +92,11 @@ def _recognised(path: Path, lines: list[str]) -> Labels:
     )
 
 
+def _check_spelling(line: int, header: list[str], lacking: str) -> None:
+    if near := get_close_matches(lacking, [name for name in header if name not in COLUMNS], 1, 0.75):
+        raise _Mistake(line, f"unknown column '{near[0]}'. Did you mean '{lacking}'?")
+
+
 def _rows(lines: list[str], start: int, delimiter: str) -> Rows:
     reader = csv.reader(islice(lines, start, None), delimiter=delimiter, skipinitialspace=True)
     for row in reader:
@@ -90,6 +107,8 @@ def _rows(lines: list[str], start: int, delimiter: str) -> Rows:
 def _own(header: list[str], rows: Rows, delimiter: str) -> Iterator[_Mark]:
     if repeated := [name for name in (*COLUMNS, "tool") if header.count(name) > 1]:
         raise _Mistake(1, f"the header has the column '{repeated[0]}' twice")
+    if "tool" not in header:
+        _check_spelling(1, header, "tool")
     for line, cells in rows:
         if any(cells[len(header) :]):
             raise _Mistake(line, "more cells than the header has; with decimal commas, separate cells by semicolons")
@@ -145,10 +164,10 @@ def _rmit(rows: list[tuple[int, list[str]]]) -> Iterator[_Mark]:
 def _number(line: int, cell: str, delimiter: str = "") -> float:
     if cell.lower() in BLANK:
         return math.nan
-    if delimiter == "," and re.fullmatch(r"[1-9],\d{3}", cell):
+    if delimiter == "," and "," in cell and re.fullmatch(r"[1-9],\d{3}", cell):
         raise _Mistake(line, f"'{cell}' may have a decimal comma or one for thousands; write it without")
     try:
-        if abs(value := float(THOUSANDS.sub("", cell).replace(",", "."))) < 1e9:
+        if abs(value := as_number(cell)) < 1e9:
             return value
     except ValueError:
         pass
@@ -164,7 +183,7 @@ def _place(line: int, x: str, y: str, delimiter: str = "") -> complex:
 
 def _frame(line: int, cell: str) -> int:
     # In 1.000 the mark may be for thousands.
-    if not (match := re.fullmatch(r"(\d{1,18})([.,]00?)?", cell)):
+    if not (match := FRAME.fullmatch(cell)):
         raise _Mistake(line, f"the frame '{cell}' is not a plain whole number")
     return int(match[1])
 

@@ -11,7 +11,6 @@ from surgikey.errors import InputError, choices_hint
 
 NOWHERE = complex(np.nan, np.nan)
 EVERY_FRAME = range(2**62)
-Frames = str | range | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +69,7 @@ def number_in(stem: str) -> int | None:
     return int(found[1]) if found else None
 
 
-def frame_range(frames: Frames) -> range:
+def frame_range(frames: str | range | None) -> range:
     """`FIRST:END`, as in a slice: END is left out, and either may be absent."""
     if frames is None:
         return EVERY_FRAME

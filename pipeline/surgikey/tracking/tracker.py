@@ -7,9 +7,9 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from surgikey.errors import InputError
+from surgikey.files import versioned, write_json
 from surgikey.following import Follower, Roster
 from surgikey.media import as_bgr
-from surgikey.store import read_versioned, write_json
 from surgikey.tracking.detectors import METHODS
 from surgikey.tracking.layout import Layout
 from surgikey.tracking.method import ToolMethod
@@ -50,7 +50,8 @@ class Card(Record):
             raise InputError(
                 f"{folder} is not a tracker's folder: `surgikey tracker train` makes one, with {CARD} in it"
             )
-        return validate(cls, read_versioned(folder / CARD, FORMAT), str(folder / CARD))
+        with versioned(folder / CARD, FORMAT) as data:
+            return validate(cls, data, str(folder / CARD))
 
 
 @dataclass(frozen=True, eq=False)

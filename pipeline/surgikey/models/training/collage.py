@@ -20,10 +20,10 @@ from surgikey.models.training.sketches import Sketch, draw_sketch
 from surgikey.progress import Progress
 from surgikey.render.backdrop import paint_backdrop
 from surgikey.render.frame import finished
-from surgikey.render.room import mirror_ball
 from surgikey.scenes.brief import Brief
 from surgikey.scenes.look import Room
 from surgikey.scenes.props import hands, other_tools, swabs
+from surgikey.scenes.room import mirror_ball
 from surgikey.scenes.staging import bare_scene
 
 GROUND_PX = 448

@@ -13,11 +13,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from surgikey.contents import RESUME
 from surgikey.devices import Device, threads, usable_cores
-from surgikey.models.door import torch_device
+from surgikey.files import is_whole_zip
+from surgikey.models.door import save_tensors, torch_device
 from surgikey.models.training.optimiser import Optimiser
 from surgikey.progress import Progress
-from surgikey.store import RESUME, writing
 from surgikey.table import write_csv
 
 CHECKS = 10
@@ -62,7 +63,7 @@ class Trainer:
         dtype = fast_dtype(self.device)
         optimiser, saved = Optimiser(network, dtype), self.folder / RESUME / f"{course.name}.pt"
         state: dict[str, Any] = {"step": 0, "rows": []}
-        if saved.exists():
+        if is_whole_zip(saved):
             state = torch.load(saved, self.device, weights_only=True)
             network.load_state_dict(state["network"])
             optimiser.load_state_dict(state["optimiser"])
@@ -87,8 +88,7 @@ class Trainer:
                 state["step"] += len(losses)
                 row = state["step"], torch.stack(losses).mean().item(), error_px, time.monotonic() - started
                 state["rows"].append(row)
-                with writing(saved) as draft:
-                    torch.save(state | {"network": network.state_dict(), "optimiser": optimiser.state_dict()}, draft)
+                save_tensors(saved, state | {"network": network.state_dict(), "optimiser": optimiser.state_dict()})
         network.load_state_dict(state["best"])
         network.eval().cpu().to(memory_format=torch.contiguous_format)
         write_csv(self.folder / f"training_{course.name}.csv", ["step", "loss", "val_px", "seconds"], state["rows"])

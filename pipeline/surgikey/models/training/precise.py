@@ -7,6 +7,7 @@ import numpy as np
 import torch
 
 from surgikey.config import TrainSettings
+from surgikey.contents import SCRATCH
 from surgikey.dataset.mesh_ply import class_file
 from surgikey.dataset.truth import read_truth
 from surgikey.geometry.camera import Lens
@@ -23,7 +24,6 @@ from surgikey.models.training.examples import Examples, Shrink
 from surgikey.models.training.loop import Trainer
 from surgikey.models.training.yolo import OVERSIZE, yolo_course
 from surgikey.scenes.brief import Brief
-from surgikey.store import SCRATCH
 
 # Steps for each image that YOLO is shown.
 REFINER_STEPS = 1 / 6

@@ -8,11 +8,14 @@ from pathlib import Path
 import torch
 
 from surgikey.config import TrainSettings
+from surgikey.contents import RESUME, SCRATCH, audit
 from surgikey.devices import Device, usable_cores
+from surgikey.files import is_whole_zip, share, writing
 from surgikey.models.door import ARCHITECTURE, PoseTrainer, contained, load_checkpoint, save_checkpoint, torch_device
 from surgikey.models.folder import CHECKPOINT
 from surgikey.progress import Progress
-from surgikey.store import RESUME, SCRATCH, share, writing
+
+KEPT = ("weights/best.pt", "results.csv", "weights/last.pt")
 
 
 def train_stock(
@@ -27,11 +30,15 @@ def train_stock(
 ) -> None:
     """Write `best.pt`, `training.csv` and `training.log` into `folder`. A killed run takes up after its last epoch."""
     run, kept = folder.resolve() / SCRATCH / "run", folder / RESUME
-    last = shutil.copytree(kept, run) / "weights" / "last.pt"
+    if not all((kept / name).exists() and (name.endswith("csv") or is_whole_zip(kept / name)) for name in KEPT):
+        shutil.rmtree(kept)
+        kept.mkdir()
+    last = shutil.copytree(kept, run) / KEPT[-1]
     done = load_checkpoint(last).ckpt["epoch"] + 1 if last.exists() else 0
+    view = _training_view(dataset, run.with_name("data"))
     arguments = {
         "model": ARCHITECTURE,
-        "data": str(_training_view(dataset, run.with_name("data"))),
+        "data": str(view / "data.yaml"),
         "save_dir": str(run),
         "resume": bool(done) and str(last),
         "epochs": epochs,
@@ -51,7 +58,7 @@ def train_stock(
                 trainer.model = trainer.get_model(cfg=start.yaml, weights=start)
             # Ultralytics has just left one core idle, which on a small machine is half of them.
             torch.set_num_threads(usable_cores())
-            batches = -(-sum(1 for _ in (dataset / "images" / "train").iterdir()) // settings.batch)
+            batches = -(-sum(1 for _ in (view / "images" / "train").iterdir()) // settings.batch)
             with progress.task("Training", epochs * batches, done * batches) as advance:
                 trainer.add_callback("on_train_batch_end", lambda _: advance())
                 trainer.add_callback("on_model_save", lambda _: _keep(run, kept))
@@ -63,16 +70,14 @@ def train_stock(
 def _keep(run: Path, kept: Path) -> None:
     """Ultralytics writes its files in place, where a kill would leave them cut short."""
     (kept / "weights").mkdir(exist_ok=True)
-    for name in ("weights/best.pt", "results.csv", "weights/last.pt"):
+    for name in KEPT:
         with writing(kept / name) as draft:
             shutil.copyfile(run / name, draft)
 
 
 def _training_view(dataset: Path, view: Path) -> Path:
     """Link the training and validation files elsewhere, since Ultralytics writes a cache beside the labels."""
-    for kind in ("images", "labels"):
-        for split in ("train", "val"):
-            for path in (dataset / kind / split).iterdir():
-                share(path, view / kind / split / path.name)
-    share(dataset / "data.yaml", view / "data.yaml")
-    return view / "data.yaml"
+    for name in audit(dataset).intact:
+        if name.startswith(("images/train", "images/val", "labels/train", "labels/val", "data.yaml")):
+            share(dataset / name, view / name)
+    return view

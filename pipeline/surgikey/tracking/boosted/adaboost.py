@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 from numba import njit
 
-from surgikey.devices import threads, usable_cores
+from surgikey.devices import threads, usual_threads
 
 TRIED = 300
 """Features drawn in each round."""
@@ -26,7 +26,7 @@ def boost(
     for number in range(rounds):
         lightest = np.sort(weights)
         heard = np.flatnonzero(weights >= lightest[lightest.cumsum().searchsorted(NEGLIGIBLE)])
-        tried = np.array_split(rng.choice(len(table), min(TRIED, len(table)), replace=False), min(usable_cores(), 4))
+        tried = np.array_split(rng.choice(len(table), min(TRIED, len(table)), replace=False), usual_threads())
         best_of = partial(_best_stump, table, heard, (signs * weights)[heard])
         _, chosen[number], cuts[number] = max(threads().map(best_of, tried))
         agreement = np.where(table[chosen[number]] > cuts[number], signs, -signs)

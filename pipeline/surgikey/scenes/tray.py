@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
-from surgikey.render.canvas import Canvas, blend, repeated, rounded_box
-from surgikey.render.room import mirror_ball, mirrored
+from surgikey.scenes.canvas import Canvas, blend, repeated, rounded_box
 from surgikey.scenes.look import Room
+from surgikey.scenes.room import mirror_ball, mirrored
 
 PROFILE_STEPS = 512
 

@@ -10,6 +10,7 @@ from scipy.spatial.distance import cdist
 
 from surgikey.dataset.labels import SPLITS
 from surgikey.dataset.truth import Truth, mask_path, read_truth
+from surgikey.files import share, write_json
 from surgikey.geometry.camera import Camera
 from surgikey.geometry.footprint import footprint
 from surgikey.geometry.instance import Instance
@@ -18,7 +19,6 @@ from surgikey.geometry.rays import cast, meets
 from surgikey.geometry.symmetry import find_symmetry
 from surgikey.keypoints.keypoint_set import Keypoints
 from surgikey.media import read_image, write_image
-from surgikey.store import share, write_json
 
 IMAGES_PER_SCENE = 1000
 LEAST_TARGET_SHARE = 0.1
@@ -27,7 +27,7 @@ Parts = dict[Instrument, list[tuple[int, Instrument]]]
 """The number and the shape of each object of an instrument."""
 
 
-def write_bop(
+def write(
     dataset: Path, folder: Path, classes: Sequence[Instrument], keypoints: list[Keypoints], advance: Callable[[], None]
 ) -> None:
     parts, targets = _write_models(folder / "models", classes), []

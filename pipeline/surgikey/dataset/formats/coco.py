@@ -9,14 +9,14 @@ import numpy as np
 from surgikey.dataset.labels import SPLITS, labelled_images
 from surgikey.dataset.truth import mask_path
 from surgikey.dataset.yolo import CORNER_ORIGIN
+from surgikey.files import share
 from surgikey.geometry.instrument import Instrument
 from surgikey.keypoints.keypoint_set import Keypoints
 from surgikey.keypoints.labelling import Label, Visibility
 from surgikey.media import read_image
-from surgikey.store import share
 
 
-def write_coco(
+def write(
     dataset: Path, folder: Path, classes: Sequence[Instrument], keypoints: list[Keypoints], advance: Callable[[], None]
 ) -> None:
     categories = [
