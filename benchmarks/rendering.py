@@ -19,7 +19,8 @@ import numpy as np
 
 from surgikey.config import Settings
 from surgikey.devices import Device, usable_cores
-from surgikey.geometry.description import BUNDLED, load_instrument
+from surgikey.geometry.description import load_instrument
+from surgikey.geometry.description_file import BUNDLED
 from surgikey.media import read_image, write_image
 from surgikey.render.backdrop import paint_backdrop
 from surgikey.render.backend import choose_backend

@@ -7,7 +7,7 @@ import numpy as np
 
 from surgikey import api
 from surgikey.dataset.contact_sheet import CELL_PX
-from surgikey.geometry.description import BUNDLED
+from surgikey.geometry.description_file import BUNDLED
 from surgikey.media import read_image
 
 WIDTH_PX = 1800

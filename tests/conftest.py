@@ -10,7 +10,8 @@ import pytest
 from hypothesis import settings
 
 from surgikey import api
-from surgikey.geometry.description import BUNDLED, load_instrument
+from surgikey.geometry.description import load_instrument
+from surgikey.geometry.description_file import BUNDLED
 
 # Any attempt at a name look-up or a connection is written down, even where the caller would swallow an exception.
 WATCH = """

@@ -4,15 +4,13 @@ Each imports what it needs when it is called, since all of it together takes a s
 """
 
 from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, TypedDict, TypeVar, Unpack
 
 from surgikey.dataset.formats import checked_formats
 from surgikey.devices import Device
 from surgikey.errors import InputError, choices_hint
 from surgikey.progress import Progress
-from surgikey.render.backend import probe_meanwhile
 from surgikey.results import (
     ConvertedDataset,
     Evaluation,
@@ -33,12 +31,12 @@ if TYPE_CHECKING:
     from surgikey.models.folder import ModelFolder
     from surgikey.models.prediction import Predictor
     from surgikey.pose.tracker import PoseTracker
-    from surgikey.stages.run import Run
     from surgikey.store import Store
     from surgikey.tracking.tracker import Tracker
 
 SILENT = Progress()
 Files = str | Path | Sequence[str | Path]
+R = TypeVar("R")
 Frames = str | range | None
 
 
@@ -69,41 +67,24 @@ def inspect(
 
 def keypoints(instrument: str | Path, **options: Unpack[Options]) -> KeypointsResult:
     """Choose keypoints where a feature detector fires most often, or without one."""
-    with _start((instrument,), "keypoints", **options) as run:
-        from surgikey.stages.outcomes import keypoints_result
-
-        return keypoints_result(run)
+    return _answer(KeypointsResult, (instrument,), **options)
 
 
 def dataset(
     instrument: str | Path, *more: str | Path, format: str | Sequence[str] = (), **options: Unpack[Options]
 ) -> ConvertedDataset:
     """Render and label training, validation and test images. `format` asks for `coco` or `bop` beside YOLO's."""
-    formats = checked_formats(format)
-    with _start((instrument, *more), "datasets", **options) as run:
-        from surgikey.stages.conversion import converted
-
-        return converted(run, formats)
+    return _answer(ConvertedDataset, (instrument, *more), formats=checked_formats(format), **options)
 
 
 def train(instrument: str | Path, *more: str | Path, **options: Unpack[Options]) -> TrainResult:
     """Train one model, with a class for each instrument, on their dataset."""
-    with _start((instrument, *more), "models", **options) as run:
-        from surgikey.stages.outcomes import train_result
-
-        return train_result(run)
+    return _answer(TrainResult, (instrument, *more), **options)
 
 
 def evaluate(instrument: str | Path, *more: str | Path, **options: Unpack[Options]) -> Evaluation:
     """Score the instruments' model on the test images."""
-    with _start((instrument, *more), "scores", **options) as run:
-        from surgikey.report.folder import PAGE, report
-        from surgikey.report.trials import Trial
-        from surgikey.stages.evaluation import evaluation
-
-        trial = Trial.of(run)
-        written = report(trial.name, [trial], run.store, run.progress)
-        return evaluation(run, written.scored[0].folder, written.folder / PAGE)
+    return _answer(Evaluation, (instrument, *more), **options)
 
 
 def sweep(
@@ -318,18 +299,29 @@ def _store(out: str | Path, progress: Progress) -> "Store":
     return Store(_root(out), progress.note)
 
 
-def _start(
+def _answer(
+    kind: type[R],
     sources: tuple[str | Path, ...],
-    last_stage: str,
     *,
+    config: str | Path = "default",
+    set: Mapping[str, Any] | None = None,
     out: str | Path = "runs",
     device: str | int = "auto",
     progress: Progress = SILENT,
     **options: Any,
-) -> AbstractContextManager["Run"]:
-    chosen = Device.parse(device)
-    if not options.get("scheduler"):
-        probe_meanwhile(chosen)
-    from surgikey.start import start
+) -> R:
+    from surgikey.config import load_settings
+    from surgikey.recall import Question
+    from surgikey.render.backend import probe_meanwhile
 
-    return start(sources, last_stage, _store(out, progress), chosen, progress, **options)
+    settings, store, chosen = load_settings(config, set), _store(out, progress), Device.parse(device)
+    question = Question.of(kind, sources, settings, options | {"device": chosen}, store.root)
+    if not options.get("scheduler"):
+        if (answer := question.recall(progress)) is not None:
+            return answer
+        probe_meanwhile(chosen)
+    from surgikey.start import carry_out
+
+    answer, notes = carry_out(kind, sources, settings, store, chosen, progress, **options)
+    question.remember(answer, notes, list(store.met))
+    return answer

@@ -14,7 +14,7 @@ from surgikey import contents
 from surgikey.contents import RECORD, RESUME, Contents
 from surgikey.errors import InputError, choices_hint
 from surgikey.results import Inventory, Removal, Stored
-from surgikey.store import CHANGED, KEY_DIGITS, LOCKS, LOGS, PARTIAL, unless_in_use
+from surgikey.store import ANSWERS, CHANGED, KEY_DIGITS, LOCKS, LOGS, PARTIAL, unless_in_use
 
 NAME = re.compile(rf"(?P<step>[\w-]*-[0-9a-f]{{{KEY_DIGITS}}})(?P<ending>\{PARTIAL}|\{CHANGED}-\d+)?")
 UNRECORDED_STAGES = (
@@ -65,6 +65,8 @@ def remove(root: Path, words: Sequence[str], dry_run: bool) -> Removal:
             if each.stored.state == "finished" and each.stored.name != LOGS:
                 contents.adopt(each.stored.path)
             contents.erase(each.stored.path, each.contents.intact)
+    if chosen and not dry_run:
+        contents.erase(root / ANSWERS, [path.name for path in (root / ANSWERS).glob(f"{'[0-9a-f]' * 32}.json")])
     kept = [each.stored.path / name for each in chosen for name in (*each.contents.changed, *each.contents.foreign)]
     return Removal([each.stored.name for each in chosen], freed_bytes, kept, dry_run)
 

@@ -1,17 +1,22 @@
-"""From the options of a command that works on instruments to its Run."""
+"""Carry out a command that works on instruments, from `keypoints` to `evaluate`."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from surgikey.config import load_settings
+from surgikey.config import Settings
 from surgikey.devices import Device
-from surgikey.geometry.description import load_instrument, locate
+from surgikey.geometry.description import load_instrument
+from surgikey.geometry.description_file import locate
+from surgikey.geometry.instrument import Instrument
 from surgikey.progress import Progress
 from surgikey.render.backend import KERNELS_NOTE, choose_backend
 from surgikey.render.pool import Pool
+from surgikey.results import ConvertedDataset, Evaluation, KeypointsResult, TrainResult
 from surgikey.scenes.brief import Brief
+from surgikey.stages.conversion import converted
+from surgikey.stages.outcomes import keypoints_result, train_result
 from surgikey.stages.run import (
     MOST_CLASSES,
     Run,
@@ -23,26 +28,45 @@ from surgikey.stages.run import (
 )
 from surgikey.store import Store
 
+R = TypeVar("R")
 
-@contextmanager
-def start(
+
+def _evaluation(run: Run, formats: list[str]) -> Evaluation:
+    from surgikey.report.folder import PAGE, report
+    from surgikey.report.trials import Trial
+    from surgikey.stages.evaluation import evaluation
+
+    trial = Trial.of(run)
+    written = report(trial.name, [trial], run.store, run.progress)
+    return evaluation(run, written.scored[0].folder, written.folder / PAGE)
+
+
+VERBS: dict[type, tuple[str, Callable[[Run, list[str]], Any]]] = {
+    KeypointsResult: ("keypoints", lambda run, _: keypoints_result(run)),
+    ConvertedDataset: ("datasets", converted),
+    TrainResult: ("models", lambda run, _: train_result(run)),
+    Evaluation: ("scores", _evaluation),
+}
+"""For each kind of result, its last stage and how it is made."""
+
+
+def carry_out(
+    kind: type[R],
     sources: tuple[str | Path, ...],
-    last_stage: str,
+    settings: Settings,
     store: Store,
     device: Device,
     progress: Progress,
     *,
     nkp: int = 15,
     detector: str = "sift",
-    config: str | Path = "default",
-    set: Mapping[str, Any] | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
-) -> Iterator[Run]:
-    """Check all the input before any work is done. A scheduler's workers then make the folders up to `last_stage`."""
-    nkp, detector = checked_nkp(nkp), checked_detector(detector)
+    formats: Sequence[str] = (),
+) -> tuple[R, list[str]]:
+    """The result, and what was said of the instruments. All the input is checked before any work is done."""
+    nkp, detector, (last_stage, make) = checked_nkp(nkp), checked_detector(detector), VERBS[kind]
     check_workers(workers)
-    settings = load_settings(config, set)
     instruments = tuple(load_instrument(source, settings.units) for source in sources[: MOST_CLASSES + 1])
     check_classes(instruments, settings)
     Brief.of(instruments, settings).fingerprint()
@@ -50,15 +74,12 @@ def start(
         from surgikey.models.door import load_start
 
         load_start(settings.train.weights, settings.train.recipe)
-    for instrument in instruments:
-        progress.note(f"{instrument.name}: {instrument.length_mm:.1f} mm long (file read in {instrument.units})")
-        if instrument.repairs:
-            progress.note(f"{instrument.name}: {'; '.join(instrument.repairs)}")
-        if instrument.hinge_proposed:
-            progress.note(f"{instrument.name} has two halves, which open about the hinge that `inspect` shows")
+    notes = [note for instrument in instruments for note in _notes(instrument)]
     if detector == "manual":
         nkp = named_count(*instruments)
-        progress.note(f"N is {nkp}, the number of keypoints in the description")
+        notes.append(f"N is {nkp}, the number of keypoints in the description")
+    for note in notes:
+        progress.note(note)
     with ExitStack() as stack:
         crew = None
         if scheduler:
@@ -73,4 +94,12 @@ def start(
         run = Run(instruments, nkp, detector, settings, store, pool, device, progress)
         if crew:
             execute_run(run, tuple(locate(source, Path.cwd()) for source in sources), last_stage, crew)
-        yield run
+        return make(run, list(formats)), notes
+
+
+def _notes(instrument: Instrument) -> Iterator[str]:
+    yield f"{instrument.name}: {instrument.length_mm:.1f} mm long (file read in {instrument.units})"
+    if instrument.repairs:
+        yield f"{instrument.name}: {'; '.join(instrument.repairs)}"
+    if instrument.hinge_proposed:
+        yield f"{instrument.name} has two halves, which open about the hinge that `inspect` shows"

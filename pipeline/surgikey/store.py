@@ -17,14 +17,13 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
 from surgikey import contents
 from surgikey.contents import RESUME, SCRATCH
 from surgikey.errors import DISK_FULL, InputError
 
 LOCKS = ".locks"
 LOGS = "logs"
+ANSWERS = ".answers"
 PARTIAL = ".partial"
 CHANGED = ".changed"
 KEY_DIGITS = 12
@@ -78,7 +77,9 @@ class Store:
 
     root: Path
     note: Callable[[str], None] = lambda message: None
-    _met: set[Path] = field(default_factory=set)
+    met: dict[Path, None] = field(default_factory=dict)
+    """The folders that were asked for, in order, without those that were only needed to make them."""
+    _noted: set[Path] = field(default_factory=set)
     _audited: set[Path] = field(default_factory=set)
 
     def step(self, stage: str, label: str, inputs: Mapping[str, Any], build: Build, size_bytes: int = 0) -> Step:
@@ -97,21 +98,25 @@ class Store:
 
     def make(self, step: Step) -> Path:
         """The finished folder. If there is none it is built, after the steps that it needs."""
+        self._make(step)
+        self.met[step.folder] = None
+        return step.folder
+
+    def _make(self, step: Step) -> None:
         if not step.done:
             self._check_room(step)
             for need in step.needs:
-                self.make(need)
+                self._make(need)
             with self._locked(step, "whole", *range(len(step.pieces))):
                 if not step.done:
                     (self._rebuild if step.folder.exists() else _build)(step)
-                    self._met.add(step.folder)
+                    self._noted.add(step.folder)
                     self._audited.add(step.folder)
-        if step.folder not in self._met:
-            self._met.add(step.folder)
+        if step.folder not in self._noted:
+            self._noted.add(step.folder)
             self.note(f"Reused {step.folder}")
             with suppress(OSError):
                 contents.adopt(step.folder)
-        return step.folder
 
     def make_piece(self, step: Step, number: int) -> None:
         with self._locked(step, number):
@@ -147,6 +152,8 @@ class Store:
 
     @contextmanager
     def _locked(self, step: Step, *parts: str | int) -> Iterator[None]:
+        from filelock import FileLock, Timeout
+
         with ExitStack() as held:
             with in_output_folder(self.root):
                 (self.root / LOCKS).mkdir(parents=True, exist_ok=True)
@@ -166,6 +173,8 @@ class Store:
 @contextmanager
 def unless_in_use(root: Path, stage: str, name: str) -> Iterator[None]:
     """Hold all the locks of a folder. It is refused while a run is making it."""
+    from filelock import FileLock, Timeout
+
     with ExitStack() as held:
         with in_output_folder(root):
             for path in {root / LOCKS / f"{stage}-{name}-whole", *(root / LOCKS).glob(f"{stage}-{name}-*")}:

@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 from surgikey.errors import InputError
-from surgikey.geometry.description import BUNDLED, load_instrument
+from surgikey.geometry.description import load_instrument
+from surgikey.geometry.description_file import BUNDLED
 from surgikey.geometry.instrument import Instrument
 from surgikey.meshes import model
 

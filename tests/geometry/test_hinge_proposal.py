@@ -4,7 +4,8 @@ import trimesh
 from scipy.spatial.transform import Rotation
 
 from surgikey import api
-from surgikey.geometry.description import BUNDLED, load_instrument
+from surgikey.geometry.description import load_instrument
+from surgikey.geometry.description_file import BUNDLED
 
 
 @pytest.mark.parametrize(

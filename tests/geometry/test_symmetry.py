@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 
 from surgikey import api
 from surgikey.errors import InputError
-from surgikey.geometry.description import BUNDLED
+from surgikey.geometry.description_file import BUNDLED
 from surgikey.geometry.instrument import Instrument
 from surgikey.geometry.symmetry import find_symmetry
 from surgikey.keypoints.keypoint_set import Keypoints

@@ -11,7 +11,7 @@ from scipy.spatial.distance import pdist
 
 from surgikey import api
 from surgikey.errors import InputError
-from surgikey.geometry.description import BUNDLED
+from surgikey.geometry.description_file import BUNDLED
 from surgikey.geometry.surface import sample_surface
 from surgikey.keypoints.baselines import at_random, evenly_spread
 from surgikey.keypoints.detectors import shi_tomasi

@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from surgikey.geometry.camera import Camera
-from surgikey.geometry.description import BUNDLED, load_instrument
+from surgikey.geometry.description import load_instrument
+from surgikey.geometry.description_file import BUNDLED
 from surgikey.geometry.fit import Clues
 from surgikey.geometry.instance import Instance
 from surgikey.geometry.rig import Rig

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from surgikey import api
 from surgikey.errors import InputError
-from surgikey.geometry.description import BUNDLED
+from surgikey.geometry.description_file import BUNDLED
 from surgikey.study.sweep_file import read_sweep
 
 CLEAN = (

@@ -170,6 +170,8 @@ def main() -> None:
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     # OpenCV would add its own lines to each message about a damaged image.
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
+    # trimesh would load all of Open CASCADE, which only the process that reads STEP needs.
+    sys.modules.setdefault("cascadio", None)  # type: ignore[arg-type]
     try:
         app(prog_name="surgikey")
     except (InputError, JobError, RenderError, OSError) as error:

@@ -1,7 +1,5 @@
 """Find the hinge of a mesh that has two crossing halves, as scissors and clamps do."""
 
-from dataclasses import replace
-
 import cv2
 import numpy as np
 import trimesh
@@ -32,7 +30,7 @@ def with_proposed_hinge(rigid: Instrument, face_objects: np.ndarray) -> Instrume
     parts = _halves(rigid, Edges.of(rigid.faces).shells) if parts is None else parts
     if parts is None:
         return rigid
-    split = replace(rigid, face_parts=parts)
+    split = rigid.divided(parts)
     points = [_aligned(split, trimesh.sample.sample_surface(m, SAMPLES, seed=0)[0]) for m in split.part_meshes]
     if (pivot := _pivot(points)) is None:
         return rigid
@@ -54,7 +52,7 @@ def with_proposed_hinge(rigid: Instrument, face_objects: np.ndarray) -> Instrume
     shut_deg = -float(round(open_deg)) if open_deg > SHUT_DEG else 0.0
     axis = opening_axis(normal.round(2), point_mm, split.part_meshes[:2])
     hinge = Hinge(point_mm, axis, (shut_deg, max(shut_deg + OPENING_DEG, 0)))
-    return replace(rigid, face_parts=_with_crumbs_joined(rigid, parts, point_mm), hinge=hinge, hinge_proposed=True)
+    return rigid.divided(_with_crumbs_joined(rigid, parts, point_mm), hinge, proposed=True)
 
 
 def _aligned(instrument: Instrument, points_mm: np.ndarray) -> np.ndarray:

@@ -1,14 +1,14 @@
 """An instrument: a mesh in millimetres, made of one or more parts."""
 
 import hashlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal
 
 import numpy as np
 import trimesh
 from scipy.spatial import ConvexHull
 
+from surgikey.geometry.description_file import SymmetryKind
 from surgikey.geometry.hinge import Hinge
 
 # Spread along the face normal over spread across the width: about 0.1 for ring forceps, over 0.5 for tweezers.
@@ -16,7 +16,7 @@ FLAT_BELOW = 0.4
 END = 0.005
 """The share of the length that makes the end, in which a tip is sought."""
 
-SymmetryKind = Literal["none", "half_turn", "continuous"]
+OF_THE_SURFACE = ("mesh", "axes", "length_mm", "centre_mm", "is_flat")
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,6 +111,12 @@ class Instrument:
         for array in (self.vertices_mm, self.faces, self.face_parts):
             digest.update(np.ascontiguousarray(array, float).tobytes())
         return digest.hexdigest()
+
+    def divided(self, face_parts: np.ndarray, hinge: Hinge | None = None, proposed: bool = False) -> "Instrument":
+        """The same surface in other parts. What is known of it is kept, which on a large mesh saves seconds."""
+        result = replace(self, face_parts=face_parts, hinge=hinge, hinge_proposed=proposed)
+        vars(result).update({name: value for name, value in vars(self).items() if name in OF_THE_SURFACE})
+        return result
 
     def part_transforms(self, hinge_deg: float) -> np.ndarray:
         """Each part's motion from where it was modelled, (parts, 4, 4)."""

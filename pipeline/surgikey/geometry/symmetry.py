@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from surgikey.geometry.instrument import Instrument, SymmetryKind
+from surgikey.geometry.description_file import SymmetryKind
+from surgikey.geometry.instrument import Instrument
 from surgikey.geometry.nearest import NearestSurface
 
 TOLERANCE = 0.005

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from surgikey.files import versioned, write_json
+from surgikey.geometry.description_file import SymmetryKind
 from surgikey.geometry.hinge import Hinge
-from surgikey.geometry.instrument import Instrument, SymmetryKind
+from surgikey.geometry.instrument import Instrument
 
 FORMAT = 1
 FILE_NAME = "keypoints.json"

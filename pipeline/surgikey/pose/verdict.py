@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from surgikey.geometry.instrument import SymmetryKind
+from surgikey.geometry.description_file import SymmetryKind
 from surgikey.pose.fit import Evidence, PoseFit
 
 CLEAR_PX = 1.0

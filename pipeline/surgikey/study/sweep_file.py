@@ -13,7 +13,8 @@ from pydantic import AfterValidator, AliasChoices, BeforeValidator, Field
 
 from surgikey.config import PATH_SETTINGS, PRESETS, SWEEPS, Settings, dotted, is_section, load_settings
 from surgikey.errors import InputError, choices_hint
-from surgikey.geometry.description import BUNDLED, load_instrument, locate
+from surgikey.geometry.description import load_instrument
+from surgikey.geometry.description_file import BUNDLED, locate
 from surgikey.stages.run import checked_detector, checked_nkp
 from surgikey.typed import at_semicolons
 from surgikey.yaml_file import Record, read_mapping, validate, with_slashes
