@@ -41,6 +41,7 @@ def plain(labels):
         CLEAN.replace("10.5", '"10,5"').replace("2,0,joint", "2.0,0,Joint"),
         "sep=,\nLabels of Monday,,,,\n\n" + CLEAN.replace("40\n", "40\n,,,,\n\n") + "2,0,tip,NaN,NaN",
         "y,x,note,point,frame\n21,11,blurred,joint,2\n20,10.5,,joint,0\n40,3e1,,tip,0\n-1,-1,,tip,2",
+        CLEAN.replace("\n2,", "\n2.000000e+00,").replace("\n0,", "\n0.000000,"),
         DLC + DLC_ROWS,
         (DLC + DLC_ROWS).replace("/", "\\").replace(",", ";").replace("10.5", "10,5"),
         DLC.replace("r,", "r,,,").replace("s,", "s,,,") + DLC_ROWS.replace("/", ","),

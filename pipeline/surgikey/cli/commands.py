@@ -1,5 +1,6 @@
 """The commands. Each imports the API only when it runs, so that `--help` is quick."""
 
+import io
 import os
 import signal
 import sys
@@ -168,6 +169,9 @@ app.command()(stored.remove)
 def main() -> None:
     # Schedulers end a job with SIGTERM. As after Ctrl-C, its workers and drafts then go with it.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    # A name may have letters that the terminal's encoding lacks.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     # OpenCV would add its own lines to each message about a damaged image.
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
     # trimesh would load all of Open CASCADE, which only the process that reads STEP needs.

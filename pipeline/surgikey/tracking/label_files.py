@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 from itertools import islice
+from operator import itemgetter
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
@@ -28,7 +29,8 @@ RMIT_POINTS = ("shaft", "joint", "tip_a", "tip_b")
 LIKELY = 0.6
 """DeepLabCut's own cut-off for its predictions."""
 BLANK = ("", "nan", "na", "n/a", "#n/a", "none", "null", "-")
-FRAME = re.compile(r"(\d{1,18})([.,]00?)?")
+FRAME = re.compile(r"\d{1,15}([.,](0|00|0{4,}))?|\d([.,]\d+)?[eE]\+?[01]?\d")
+"""In 1.000 the mark may be for thousands."""
 Rows = Iterator[tuple[int, list[str]]]
 
 
@@ -109,16 +111,18 @@ def _own(header: list[str], rows: Rows, delimiter: str) -> Iterator[_Mark]:
         raise _Mistake(1, f"the header has the column '{repeated[0]}' twice")
     if "tool" not in header:
         _check_spelling(1, header, "tool")
+    blanks, width = [""] * (len(header) + 1), len(header)
+    columns = itemgetter(*(header.index(name) if name in header else width for name in (*COLUMNS, "tool")))
     for line, cells in rows:
-        if any(cells[len(header) :]):
+        if any(cells[width:]):
             raise _Mistake(line, "more cells than the header has; with decimal commas, separate cells by semicolons")
-        row = dict(zip(header, cells + [""] * len(header), strict=False))
-        if row["frame"].lower() == "frame":
+        frame, point, x, y, tool = columns(cells + blanks)
+        if frame.lower() == "frame":
             continue
-        place = _place(line, row["x"], row["y"], delimiter)
-        if not row["point"] and not math.isnan(place.real):
+        place = _place(line, x, y, delimiter)
+        if not point and not math.isnan(place.real):
             raise _Mistake(line, "the point has no name")
-        yield _Mark(line, _frame(line, row["frame"]), row.get("tool", "").casefold(), row["point"], place)
+        yield _Mark(line, _frame(line, frame), tool.casefold(), point, place)
 
 
 def _deeplabcut(rows: Rows, delimiter: str) -> Iterator[_Mark]:
@@ -182,10 +186,9 @@ def _place(line: int, x: str, y: str, delimiter: str = "") -> complex:
 
 
 def _frame(line: int, cell: str) -> int:
-    # In 1.000 the mark may be for thousands.
-    if not (match := FRAME.fullmatch(cell)):
+    if not (FRAME.fullmatch(cell) and (number := as_number(cell)).is_integer()):
         raise _Mistake(line, f"the frame '{cell}' is not a plain whole number")
-    return int(match[1])
+    return int(number)
 
 
 def _gathered(path: Path, marks: Iterable[_Mark]) -> Labels:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import accumulate, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -52,8 +53,17 @@ class Labels:
         """Those points, in that order and in any letter case. One that the file lacks has no labels."""
         own = [name.casefold() for name in self.names]
         columns = [own.index(name.casefold()) if self.has(name) else -1 for name in names]
-        padded = {frame: np.c_[tools, np.full(len(tools), NOWHERE)] for frame, tools in self.frames.items()}
-        return replace(self, names=list(names), frames={frame: tools[:, columns] for frame, tools in padded.items()})
+        every = np.concatenate(list(self.frames.values()))
+        chosen = np.c_[every, np.full(len(every), NOWHERE)][:, columns]
+        bounds = pairwise(accumulate(map(len, self.frames.values()), initial=0))
+        frames = {frame: chosen[start:end] for frame, (start, end) in zip(self.frames, bounds, strict=True)}
+        return replace(self, names=list(names), frames=frames)
+
+    def shown(self) -> dict[int, np.ndarray]:
+        """Its frames, without the tools that have no labelled point."""
+        if np.isfinite(np.concatenate(list(self.frames.values()))).any(axis=1).all():
+            return self.frames
+        return {frame: tools[np.isfinite(tools).any(axis=1)] for frame, tools in self.frames.items()}
 
     def checked(self, names: Sequence[str]) -> list[str]:
         """The file's spelling of points that the user asks for."""

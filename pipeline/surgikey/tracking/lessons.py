@@ -71,7 +71,7 @@ def gather(sources: Sequence[tuple[Footage, Labels]], tool_px: float | None, pro
 def _stills(
     footage: Footage, labels: Labels, layout: Layout, tool_px: float | None, stride: float, progress: Progress
 ) -> list[Still]:
-    shown = {number: tools[np.isfinite(tools).any(axis=1)] for number, tools in labels.frames.items()}
+    shown = labels.shown()
     # A tool without its anchor cannot be learned from, and must not pass for background.
     usable = [number for number, tools in shown.items() if np.isfinite(tools[:, 0]).all()]
     wanted = {usable[int(index)] for index in np.arange(0, len(usable), stride)}

@@ -1,5 +1,6 @@
 """Compare answers with labels. A labelled point without an answer is a miss."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
@@ -32,17 +33,28 @@ class Errors:
 
 def compare(tracks: Labels, labels: Labels) -> Errors:
     """Both have the same points. In each frame an answer serves one labelled tool, whatever their numbers."""
-    rows, frames, extra, nothing = [], [], 0, np.empty((0, len(labels.names)), complex)
-    for frame, tools in labels.frames.items():
-        tools, answers = (each[np.isfinite(each).any(axis=1)] for each in (tools, tracks.frames.get(frame, nothing)))
-        gaps = np.nan_to_num(abs(tools[:, None] - answers), nan=np.inf)
-        costs = np.where(np.isfinite(tools)[:, None], gaps.clip(max=UNRELATED_PX), 0).sum(axis=2)
-        found, (served, by) = np.full(tools.shape, np.inf), linear_sum_assignment(costs)
-        found[served] = gaps[served, by]
-        rows.append(np.where(np.isfinite(tools), found, np.nan))
-        frames += [frame] * len(tools)
-        extra += len(answers) - len(by)
-    return Errors(np.concatenate(rows), np.array(frames), extra / len(labels.frames))
+    labelled, answered, nothing = labels.shown(), tracks.shown(), np.empty((0, len(labels.names)), complex)
+    alike = defaultdict(list)
+    for frame, tools in labelled.items():
+        alike[len(tools), len(answered.get(frame, nothing))].append(frame)
+    rows, frames, extra = [], [], 0
+    for (count, answers), numbers in alike.items():
+        found = np.array([answered.get(frame, nothing) for frame in numbers])
+        rows.append(_paired(np.array([labelled[frame] for frame in numbers]), found))
+        frames.append(np.repeat(numbers, count))
+        extra += max(answers - count, 0) * len(numbers)
+    order = np.argsort(np.concatenate(frames), kind="stable")
+    return Errors(np.concatenate(rows)[order], np.concatenate(frames)[order], extra / len(labelled))
+
+
+def _paired(tools: np.ndarray, answers: np.ndarray) -> np.ndarray:
+    """Errors (frames x tools, points), from labels and answers (frames, tools or answers, points)."""
+    gaps = np.nan_to_num(abs(tools[:, :, None] - answers[:, None]), nan=np.inf)
+    costs = np.where(np.isfinite(tools)[:, :, None], gaps.clip(max=UNRELATED_PX), 0).sum(axis=3)
+    served, by = np.array(list(map(linear_sum_assignment, costs))).swapaxes(0, 1)
+    found, frames = np.full(tools.shape, np.inf), np.arange(len(tools))[:, None]
+    found[frames, served] = gaps[frames, served, by]
+    return np.concatenate(np.where(np.isfinite(tools), found, np.nan))
 
 
 def figures(errors_px: np.ndarray) -> dict:
