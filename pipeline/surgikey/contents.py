@@ -7,7 +7,6 @@ import json
 import os
 import re
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -90,12 +89,20 @@ def check_unchanged(path: Path) -> None:
         raise InputError(f"{path} is damaged: it has changed since it was written")
 
 
-def record(folder: Path, names: Iterable[str]) -> None:
-    def entry(name: str) -> tuple[str, list]:
-        return name, [(folder / name).stat().st_size, file_hash(folder / name)[:HASH_DIGITS]]
+def record(folder: Path, names: Iterable[str], sources: Iterable[Path] = ()) -> None:
+    """A file that it shares with one of the `sources` is not read again."""
+    known = {}
+    for source in sources:
+        recorded = _recorded(source)
+        known |= {(s.st_dev, s.st_ino): recorded[name] for name, s in audit(source).intact.items() if name in recorded}
 
-    with ThreadPoolExecutor(4) as threads, writing(folder / RECORD) as draft:
-        draft.write_text(json.dumps({"format": 1, "files": dict(threads.map(entry, sorted(names)))}))
+    def entry(name: str) -> tuple[str, tuple[int, str]]:
+        status = (folder / name).stat()
+        shared = known.get((status.st_dev, status.st_ino)) if status.st_nlink > 1 else None
+        return name, shared or (status.st_size, file_hash(folder / name)[:HASH_DIGITS])
+
+    with writing(folder / RECORD) as draft:
+        draft.write_text(json.dumps({"format": 1, "files": dict(map(entry, sorted(names)))}))
 
 
 def adopt(folder: Path) -> None:
@@ -116,11 +123,11 @@ def is_same(folder: Path, other: Path, names: Iterable[str]) -> bool:
     return all(ours.get(name) == theirs.get(name) for name in names)
 
 
-def finish(folder: Path) -> None:
+def finish(folder: Path, sources: Iterable[Path]) -> None:
     """Clear away the drafts that kills have left, and record all else."""
     names = [name for name, _ in _walk(folder)]
     erase(folder, (name for name in names if name.endswith(DRAFT)), prune=False)
-    record(folder, (name for name in names if not CLUTTER.search(name)))
+    record(folder, (name for name in names if not CLUTTER.search(name)), sources)
 
 
 def erase(folder: Path, names: Iterable[str], prune: bool = True) -> None:

@@ -210,6 +210,6 @@ def _build(step: Step) -> None:
         step.build(partial)
     finally:
         shutil.rmtree(partial / SCRATCH, ignore_errors=True)
-    contents.finish(partial)
+    contents.finish(partial, [need.folder for need in step.needs])
     shutil.rmtree(partial / RESUME)
     partial.rename(step.folder)

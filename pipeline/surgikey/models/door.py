@@ -3,6 +3,7 @@
 import io
 import logging
 import os
+import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -28,6 +29,9 @@ from ultralytics.nn.modules import Pose  # noqa: E402
 from ultralytics.nn.tasks import PoseModel  # noqa: E402
 from ultralytics.utils import LOGGER  # noqa: E402
 from ultralytics.utils.loss import v8PoseLoss as PoseLoss  # noqa: E402
+
+# Its settings are read by now, and a kill would leave their folder behind.
+shutil.rmtree(_settings_folder.name)
 
 __all__ = ["PoseLoss", "PoseTrainer"]
 
