@@ -62,7 +62,7 @@ lint: $(READY)
 bench: $(READY)
 	@$(BIN)/python benchmarks/rendering.py --out "$$OUT_DIR"
 	@$(BIN)/python benchmarks/varied_scenes.py --out "$$OUT_DIR"
-	@$(BIN)/python benchmarks/commands.py
+	@$(BIN)/python benchmarks/commands.py --out "$$OUT_DIR"
 	@$(BIN)/python benchmarks/sweeps.py
 	@$(BIN)/python benchmarks/networks.py --out "$$OUT_DIR"
 

@@ -66,7 +66,15 @@ class Studio:
 def _part(vertices: np.ndarray, faces: np.ndarray, material: bpy.types.Material) -> bpy.types.Object:
     """Built from arrays, since Blender's importers turn axes and ignore units."""
     part = objects.create_with_empty_mesh("part").blender_obj
-    part.data.from_pydata(vertices, [], faces.tolist())
+    # `from_pydata` goes through Python's lists, which for millions of triangles take seconds and gigabytes.
+    for items, name, values in (
+        (part.data.vertices, "co", vertices.astype(np.float32)),
+        (part.data.loops, "vertex_index", faces.astype(np.int32).ravel()),
+        (part.data.polygons, "loop_start", np.arange(0, faces.size, 3, dtype=np.int32)),
+    ):
+        items.add(len(values))
+        items.foreach_set(name, values.ravel())
+    part.data.update(calc_edges=True)
     part.data.shade_smooth()
     part.data.set_sharp_from_angle(angle=np.radians(SHARP_EDGE_DEG))
     part.data.materials.append(material)

@@ -90,7 +90,7 @@ def carry_out(
         backend = crew.backend if crew else choose_backend(device)
         if backend.on_gpu:
             progress.note(KERNELS_NOTE)
-        pool = stack.enter_context(closing(Pool(backend, workers)))
+        pool = stack.enter_context(closing(Pool(backend, workers, sum(len(each.faces) for each in instruments))))
         run = Run(instruments, nkp, detector, settings, store, pool, device, progress)
         if crew:
             execute_run(run, tuple(locate(source, Path.cwd()) for source in sources), last_stage, crew)

@@ -20,7 +20,8 @@ from surgikey.study import cluster
 from surgikey.study.jobs import Job
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and a shell")
-SWEEP = "config: smoke\ninstruments: tweezers\ndetectors: fps\nset: {dataset: {train: 96, size: 64}, train.batch: 48}\n"
+SWEEP = "config: smoke\ninstruments: tweezers\ndetectors: fps\n"
+SWEEP += "set: {dataset: {train: 64, size: 64}, scene.kind: fixed, train.batch: 64}\n"
 
 
 @pytest.fixture
@@ -42,7 +43,7 @@ def start(tmp_path):
 
 @pytest.fixture(scope="module")
 def local(tmp_path_factory):
-    changes = {"dataset.train": 96, "dataset.size": 64}
+    changes = {"dataset.train": 64, "dataset.size": 64, "scene.kind": "fixed"}
     out = tmp_path_factory.mktemp("local")
     return api.dataset("tweezers", detector="fps", config="smoke", set=changes, out=out, device="cpu").dataset
 

@@ -5,24 +5,29 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from typing import TypeVar
 
+import psutil
+
 from surgikey.blender_scripts.messages import Setup
 from surgikey.devices import usable_cores
 from surgikey.render.backend import Backend
 from surgikey.render.worker_process import Worker
 
 # Layers are too small for Cycles to spread well over threads, so a process for each core is fastest. The limits keep
-# memory modest: each process takes about 0.5 GB, and its own copy of the scene on a GPU.
+# memory modest: on a GPU each process has its own copy of the scene.
 MOST_CPU_WORKERS = 8
 MOST_GPU_WORKERS = 4
+WORKER_BYTES = 500_000_000
+BYTES_PER_TRIANGLE = 600
 Job = TypeVar("Job")
 
 
 class Pool:
     """No Blender starts before there is a job for it."""
 
-    def __init__(self, backend: Backend, workers: int | None) -> None:
+    def __init__(self, backend: Backend, workers: int | None, triangles: int = 0) -> None:
         cores = usable_cores()
-        count = workers or min(cores, MOST_GPU_WORKERS if backend.on_gpu else MOST_CPU_WORKERS)
+        fitting = max(1, psutil.virtual_memory().available // (WORKER_BYTES + BYTES_PER_TRIANGLE * triangles))
+        count = workers or min(cores, fitting, MOST_GPU_WORKERS if backend.on_gpu else MOST_CPU_WORKERS)
         setup = Setup(backend.name, backend.gpu_index, -(-cores // count))
         self.backend = backend
         self._workers = [Worker(setup) for _ in range(count)]

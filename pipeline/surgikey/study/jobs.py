@@ -78,5 +78,6 @@ class Bench:
         if self._loaded is None or key != self._key:
             self.close()
             instruments = tuple(load_instrument(source, job.settings.units) for source in job.sources)
-            self._key, self._loaded = key, (instruments, Pool(choose_backend(job.device), None))
+            pool = Pool(choose_backend(job.device), None, sum(len(each.faces) for each in instruments))
+            self._key, self._loaded = key, (instruments, pool)
         return self._loaded
