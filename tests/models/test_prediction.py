@@ -71,6 +71,18 @@ def test_a_larger_image_gives_the_same_points(find, images, labels, factor):
     assert typical_error(find, larger, (labels + 0.5) * factor - 0.5) < 0.6 * factor
 
 
+@pytest.mark.parametrize(
+    "saved",
+    [
+        lambda image: cv2.cvtColor(image, cv2.COLOR_BGR2GRAY),
+        lambda image: cv2.imdecode(cv2.imencode(".jpg", image)[1], 1),
+    ],
+    ids=["grey", "JPEG"],
+)
+def test_a_model_of_the_fixed_scene_does_not_rely_on_its_colour(find, images, labels, saved):
+    assert typical_error(find, map(saved, images), labels) < 1
+
+
 def test_a_far_instrument_in_a_wide_frame_is_found(find, images, labels):
     wide = [
         cv2.copyMakeBorder(image, 0, 21, 190, 13, cv2.BORDER_CONSTANT, value=image[0, 0].tolist()) for image in images
@@ -180,4 +192,5 @@ def test_a_format_1_model_gives_the_points_of_stock_ultralytics(learned, images,
     for model in (tmp_path, api.export(tmp_path, out=tmp_path / "runs").exported):
         found = api.load(model)(small)[0]
         assert found.instrument == "old"
-        assert found.pixels + 0.5 == pytest.approx(stock.keypoints.xy[0].numpy(), abs=0.01)
+        # Stock moves a point outside the frame onto its border.
+        assert (found.pixels + 0.5).clip(0, [96, 80]) == pytest.approx(stock.keypoints.xy[0].numpy(), abs=0.01)

@@ -113,6 +113,12 @@ def test_one_camera_gives_a_pose_and_views_of_different_moments_give_none(learne
     assert "no pose clearly fitted both" in solve.audit.suspicion
 
 
+def test_bare_ground_in_one_camera_bears_no_pose_out(learned, stereo, pairs):
+    ground = np.median([right for _, right, _ in pairs], axis=0).astype(np.uint8)
+    solve = api.load_pose(learned.model, stereo.dataset / "calibration.yaml", sequence=False)
+    assert [solve(left, ground) for left, _, _ in pairs] == [[]] * len(pairs)
+
+
 @pytest.mark.parametrize(("order", "scale", "cause"), [(-1, 1, "swapped"), (1, 0.1, "wrong unit.*units: cm")])
 def test_swapped_cameras_and_a_baseline_in_centimetres_are_named(learned, stereo, pairs, tmp_path, order, scale, cause):
     c = stored(stereo.dataset)

@@ -8,7 +8,7 @@ from surgikey.stages.renders import split_renders
 from surgikey.stages.run import Run
 from surgikey.store import Step
 
-VERSION = 2
+VERSION = {"fixed": 3, "varied": 2}
 USUAL_BYTES = 7_000_000
 
 
@@ -25,6 +25,7 @@ def refinement(run: Run, class_id: int, shown: int) -> Step:
             folders, run.brief, class_id, shown, Trainer.on(run.device, folder, run.settings.seed, run.progress)
         )
 
-    inputs, sizes = splits | {"version": VERSION, "shown": shown, "class": class_id}, run.settings.dataset
+    inputs = splits | {"version": VERSION[run.brief.kind], "shown": shown, "class": class_id}
+    sizes = run.settings.dataset
     step = run.store.step("refinements", run.instruments[class_id].name, inputs, build, USUAL_BYTES)
     return replace(step, scratch_bytes=3 * prod(sizes.size) * sizes.images(*splits))

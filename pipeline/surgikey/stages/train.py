@@ -15,7 +15,8 @@ from surgikey.stages.refinement import refinement
 from surgikey.stages.run import Run
 from surgikey.store import Step
 
-VERSION = 3
+VERSION = {"paper": 3, "fixed": 4, "varied": 3}
+"""Of the `paper` recipe, and of the `precise` one in each kind of scene."""
 USUAL_BYTES = 23_000_000
 PAPER_EPOCHS = 100
 PRECISE_IMAGES = {"fixed": 24_000, "varied": 64_000}
@@ -59,7 +60,8 @@ def train(run: Run) -> Step:
         write_onnx(read_model_folder(folder), folder)
 
     weights = settings.weights and file_hash(settings.weights)
-    inputs = settings.model_dump() | {"version": VERSION, "dataset": labelled, "seed": seed, "weights": weights}
+    version = VERSION["paper" if settings.recipe == "paper" else run.brief.kind]
+    inputs = settings.model_dump() | {"version": version, "dataset": labelled, "seed": seed, "weights": weights}
     step = run.store.step("models", run.variant, inputs, build, USUAL_BYTES)
     # The dataset and the settings already decide which refinement it is, so its name is not among the inputs.
     return replace(step, needs=(labelled, *refined)) if settings.recipe == "precise" else step

@@ -8,6 +8,22 @@ _LEVELS = np.linspace(0, 1, 256)[:, None, None]
 UNTOUCHED = 0.15
 """The share of harsh changes that are mild ones after all."""
 GREY_SENSORS = 0.4
+FIXED_GREY = 0.2
+FIXED_COARSE_COLOUR = 0.3
+
+
+def retaken(image: np.ndarray, rng: np.random.Generator, varied: bool, strips: bool = False) -> np.ndarray:
+    """A render, `restyled` for its kind of scene.
+
+    The fixed scene's ground has one colour. Networks would rely on that alone, which a grey camera does not give, and
+    which JPEG and video keep at half the resolution.
+    """
+    if not varied:
+        if (draw := rng.random()) < FIXED_GREY:
+            return _grey(restyled(image, rng, False, strips))
+        if draw < FIXED_GREY + FIXED_COARSE_COLOUR:
+            image = _with_coarse_colour(image, strips)
+    return restyled(image, rng, varied, strips)
 
 
 def restyled(image: np.ndarray, rng: np.random.Generator, harsh: bool, strips: bool = False) -> np.ndarray:
@@ -35,11 +51,22 @@ def restyled(image: np.ndarray, rng: np.random.Generator, harsh: bool, strips: b
         strength = (12 * rng.random() ** 2 if harsh else rng.uniform(0, 6)) / 32
         image = cv2.addWeighted(image, 1, noise, strength, -127.5 * strength)
     if harsh and rng.random() < GREY_SENSORS:
-        image = cv2.cvtColor(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), cv2.COLOR_GRAY2BGR)
+        image = _grey(image)
     if harsh and not strips and rng.random() < 0.2:
         packed = cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(25, 90))])[1]
         image = np.asarray(cv2.imdecode(packed, cv2.IMREAD_COLOR))
     return image
+
+
+def _grey(image: np.ndarray) -> np.ndarray:
+    return cv2.cvtColor(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), cv2.COLOR_GRAY2BGR)
+
+
+def _with_coarse_colour(image: np.ndarray, strips: bool) -> np.ndarray:
+    parted = cv2.cvtColor(image, cv2.COLOR_BGR2YCrCb)
+    coarse = cv2.GaussianBlur(parted, (5, 1 if strips else 5), 1)
+    coarse[..., 0] = parted[..., 0]
+    return cv2.cvtColor(coarse, cv2.COLOR_YCrCb2BGR)
 
 
 def _shaken(rng: np.random.Generator) -> np.ndarray:

@@ -12,7 +12,7 @@ from surgikey.geometry.instrument import Instrument
 from surgikey.models.crops import FILL, CropFrame
 from surgikey.models.networks import MAP_STRIDE, Refiner
 from surgikey.models.shape import Shape
-from surgikey.models.training.cameras import restyled
+from surgikey.models.training.cameras import retaken
 from surgikey.models.training.collage import Collage, any_of
 from surgikey.models.training.examples import Examples
 from surgikey.models.training.loop import Course, Trainer
@@ -62,7 +62,7 @@ def refiner_course(
 
     def styled(rng: np.random.Generator) -> Lesson:
         crop, verdict, landmarks_px = lesson(rng)
-        return Lesson(restyled(crop, rng, harsh=collage is not None), verdict, landmarks_px)
+        return Lesson(retaken(crop, rng, varied=collage is not None), verdict, landmarks_px)
 
     def loss(rng: np.random.Generator) -> Tensor:
         logits, verdicts, errors, sigmas = answers(trainer.batch(styled, BATCH, rng))

@@ -18,7 +18,7 @@ from surgikey.metrics import nearer_errors, paired
 from surgikey.models.coarse import LEAST_CANDIDATE_SCORE, find_coarse
 from surgikey.models.crops import GREY, SMALLEST_INPUT_PX, mapped, whole_strides
 from surgikey.models.torch_networks import Detector, runner
-from surgikey.models.training.cameras import restyled
+from surgikey.models.training.cameras import retaken
 from surgikey.models.training.collage import Collage, any_of, placed
 from surgikey.models.training.examples import Examples
 from surgikey.models.training.loop import Course, Trainer
@@ -93,7 +93,7 @@ def yolo_course(
 
     def example(rng: np.random.Generator) -> tuple[np.ndarray, list[_Marks]]:
         image, shown = sketched(collage, rng) if collage and rng.random() < SKETCHED else rendered(rng)
-        image = cv2.cvtColor(restyled(image, rng, harsh=collage is not None), cv2.COLOR_BGR2RGB)
+        image = cv2.cvtColor(retaken(image, rng, varied=collage is not None), cv2.COLOR_BGR2RGB)
         return image, [each for each in shown if _on(canvas, each.labellings[0]).mean() >= LEAST_SHOWN]
 
     def loss(rng: np.random.Generator) -> Tensor:
