@@ -110,8 +110,8 @@ def mesh_jobs(times: int, folder: Path) -> Iterator[Job]:
 def pipeline_jobs(times: int, folder: Path) -> Iterator[Job]:
     """Small images of the fixed scene, so that what grows with their number is not lost beside the rendering."""
 
-    def config(name: str, train: int, **more: dict) -> dict:
-        counts = {"size": 64, "train": train, "val": train // 10, "test": train // 10}
+    def config(name: str, count: int, **more: dict) -> dict:
+        counts = {"size": 64, "train": count, "val": count // 10, "test": count // 10}
         (folder / name).write_text(yaml.safe_dump({"dataset": counts, "scene": {"kind": "fixed"}} | more))
         return {"config": folder / name, "detector": "fps"}
 

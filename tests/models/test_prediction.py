@@ -80,7 +80,7 @@ def test_a_larger_image_gives_the_same_points(find, images, labels, factor):
     ids=["grey", "JPEG"],
 )
 def test_a_model_of_the_fixed_scene_does_not_rely_on_its_colour(find, images, labels, saved):
-    assert typical_error(find, map(saved, images), labels) < 1
+    assert typical_error(find, map(saved, images), labels) < 1.75 * typical_error(find, images, labels)
 
 
 def test_a_far_instrument_in_a_wide_frame_is_found(find, images, labels):
@@ -146,8 +146,9 @@ def test_a_video_gives_rows_for_each_frame_and_a_drawing(learned, images, labels
     assert [row["frame"] for row in rows[::8]] == [str(number) for number in range(12)]
     assert np.median(np.linalg.norm(points(rows) - labels, axis=-1)) < 0.7
     drawn = [image for _, image in read_video(result.drawn, pytest.fail)]
-    x, y = np.rint(labels[0, 0]).astype(int)
-    assert len(drawn) == 12 and np.ptp(drawn[0][y, x]) > 60 + np.ptp(images[0][y, x])
+    places = (range(12), *np.rint(labels[:, 0, ::-1]).astype(int).T)
+    before, after = (np.ptp(np.array(each, int)[places], axis=1) for each in (images, drawn))
+    assert len(drawn) == 12 and np.median(after - before) > 120
 
 
 def test_a_drawing_never_replaces_its_source(learned, tmp_path):

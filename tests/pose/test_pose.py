@@ -100,9 +100,12 @@ def test_lens_distortion_is_undone(learned, stereo, pairs, tmp_path):
     errors_mm = [
         np.linalg.norm(pose.tip_mm - tip_mm)
         for *images, tip_mm in pairs
-        for pose in solve(*(cv2.remap(each, places, None, cv2.INTER_CUBIC) for each in images))
+        # Such a lens sees more of the ground.
+        for pose in solve(
+            *(cv2.remap(each, places, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE) for each in images)
+        )
     ]
-    assert len(errors_mm) >= 5 and np.median(errors_mm) < NEAR_MM / 2
+    assert len(errors_mm) >= 7 and np.median(errors_mm) < NEAR_MM / 2
 
 
 def test_one_camera_gives_a_pose_and_views_of_different_moments_give_none(learned, stereo, pairs):
