@@ -13,6 +13,7 @@ export INSTRUMENT NKP DETECTOR CONFIG OUT_DIR PRESET SCHEDULER FORMAT
 
 BIN := .venv/bin
 READY := .venv/ready
+LOCK := $(BIN)/uv pip compile --quiet --upgrade --universal --no-header --no-annotate
 ON_CLUSTER := $${SCHEDULER:+--scheduler "$$SCHEDULER"}
 
 .PHONY: help setup demo keypoints dataset train evaluate sweep inspect list test lint bench docs lock
@@ -27,7 +28,7 @@ help:
 
 setup: $(READY)
 
-$(READY): requirements.lock pyproject.toml scripts/setup.sh
+$(READY): .python-version requirements.lock blender_scripts/requirements.lock pyproject.toml scripts/setup.sh
 	@sh scripts/setup.sh
 	@touch $@
 
@@ -70,4 +71,5 @@ docs: $(READY)
 	$(BIN)/python scripts/settings_page.py
 
 lock:
-	uv pip compile pyproject.toml --extra cluster --extra dev --universal --python-version 3.11 --no-header --no-annotate -o requirements.lock
+	$(LOCK) pyproject.toml --extra cluster --extra dev --python-version 3.14 -o requirements.lock
+	$(LOCK) blender_scripts/requirements.in --python-version 3.13 -o blender_scripts/requirements.lock

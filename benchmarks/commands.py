@@ -90,7 +90,7 @@ def measured(command: list[str]) -> tuple[float, float]:
                 most = max(most, sum(each.memory_info().rss for each in (process, *process.children(True))))
                 status = process.wait(0.05)
                 break
-            except (psutil.TimeoutExpired, psutil.NoSuchProcess):
+            except psutil.TimeoutExpired, psutil.NoSuchProcess:
                 pass
         log.seek(0)
         assert not status, log.read().decode()

@@ -4,6 +4,7 @@ All render the same poses of the fixed scene on the same cores, and are compared
 """
 
 import argparse
+import os
 import pickle
 import subprocess
 import sys
@@ -24,6 +25,7 @@ from surgikey.geometry.description_file import BUNDLED
 from surgikey.media import read_image, write_image
 from surgikey.render.backdrop import paint_backdrop
 from surgikey.render.backend import choose_backend
+from surgikey.render.environment import blender_command, blender_version
 from surgikey.render.frame import finished, render_frame
 from surgikey.render.layers import shot_of, steel_footprint, whole_layer
 from surgikey.render.pool import Pool
@@ -111,6 +113,7 @@ def prepare(
         "shape": shape,
         "scenes": [renders.VERSION, renders.VARIED_VERSION, len(scenes), SIZE],
         "samples": samples,
+        "blender": blender_version(),
     }
     folder, masks = store.make(store.step("references", name, inputs, build)), {}
     pool.run(lambda worker, n: masks.update({n: render_frame(worker, scenes[n], 1).mask > 0}), range(len(scenes)))
@@ -140,8 +143,8 @@ def stock_blenderproc(case: Case) -> Result:
     with tempfile.TemporaryDirectory() as folder:
         request, answer = Path(folder, "request"), Path(folder, "answer.npz")
         request.write_bytes(pickle.dumps(shot))
-        script = Path(__file__).with_name("stock_blenderproc.py")
-        subprocess.run([sys.executable, script, request, answer], check=True, stdout=subprocess.DEVNULL)
+        command, here = blender_command("stock_blenderproc", request, answer), str(Path(__file__).parent)
+        subprocess.run(command, env=os.environ | {"PYTHONPATH": here}, check=True, stdout=subprocess.DEVNULL)
         with np.load(answer) as stock:
             psnr_db = case.psnr_db(finished(case.scene, stock["pixels"][..., :3]))
             return Result("Stock BlenderProc (one scene)", 1 / stock["seconds"], np.array([psnr_db]))

@@ -1,4 +1,7 @@
-"""Render one pickled shot with BlenderProc's own defaults and render call, and save pixels and seconds."""
+"""Render one pickled shot with BlenderProc's own defaults and render call, and save pixels and seconds.
+
+Cycles' built-in denoiser stands in for BlenderProc's, which Blender 5 cannot run. This runs under Blender's Python.
+"""
 
 import pickle
 import sys

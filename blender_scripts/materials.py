@@ -15,7 +15,6 @@ GAUZE = (0.8, 0.79, 0.75)
 
 class _Graph:
     def __init__(self, owner: bpy.types.Material | bpy.types.World) -> None:
-        owner.use_nodes = True
         self._tree = owner.node_tree
         self._tree.nodes.clear()
 

@@ -1,6 +1,6 @@
 """Start BlenderProc 2.8.0 on the `bpy` wheel. Import this before anything of BlenderProc's.
 
-Its own launcher would download Blender and run pip, and its `init()` fails on the wheel at the interface language.
+Its own launcher would download Blender 4.2 and run pip, and its `init()` fails on the wheel at the interface language.
 """
 
 import os
@@ -31,4 +31,6 @@ def start(backend: str, gpu_index: int | None) -> None:
     # BlenderProc lets the processor join in beside the GPU, and then the pixels depend on how they share the work.
     for device in bpy.context.preferences.addons["cycles"].preferences.devices:
         device.use = device.use and device.type != "CPU"
+    # Its denoiser is a node in Blender 4's compositor, which Blender 5 has replaced. Cycles has the same one built in.
+    renderer.set_denoiser = lambda _: None
     _Initializer.set_default_parameters()

@@ -22,6 +22,7 @@ def serve(requests: BinaryIO, answers: BinaryIO) -> None:
     while True:
         shot = pickle.load(requests)
         stage.arrange(shot)
+        cycles.begin_shot(shot.layers)
         images = []
         for layer in shot.layers:
             stage.show(layer.shows)

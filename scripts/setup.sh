@@ -5,7 +5,8 @@ export DEBIAN_FRONTEND=noninteractive
 
 say() { echo "setup: $*" >&2; }
 has() { command -v "$1" >/dev/null 2>&1; }
-is_311() { "$1" -c 'import sys; sys.exit(sys.version_info[:2] != (3, 11))' 2>/dev/null; }
+wanted=$(cat .python-version)
+is_wanted() { "$1" -V 2>/dev/null | grep -qF "Python $wanted."; }
 
 # Run a command as root if that needs no password.
 as_root() {
@@ -24,8 +25,8 @@ find_uv() {
 }
 
 venv_from_a_python_here() {
-    for python in python3.11 python3 python "${PYENV_ROOT:-${HOME:-}/.pyenv}"/versions/3.11*/bin/python; do
-        if is_311 "$python" && "$python" -m venv --clear .venv >/dev/null 2>&1; then return; fi
+    for python in "python$wanted" python3 python "${PYENV_ROOT:-${HOME:-}/.pyenv}/versions/$wanted"*/bin/python; do
+        if is_wanted "$python" && "$python" -m venv --clear .venv >/dev/null 2>&1; then return; fi
     done
     return 1
 }
@@ -36,9 +37,9 @@ make_venv() {
     if ! has uv && has apt-get && as_root apt-get update -qq && as_root apt-get install -y python3-venv python3-pip; then
         venv_from_a_python_here && return
     fi
-    if uv=$(find_uv) && "$uv" venv --clear --seed --python 3.11 .venv; then return; fi
-    say "Blender's wheel needs Python 3.11, and there is none here that can make a virtual environment."
-    say "Install Python 3.11 with its venv module, or install uv (https://docs.astral.sh/uv/), and run make again."
+    if uv=$(find_uv) && "$uv" venv --clear --seed --python "$wanted" .venv; then return; fi
+    say "surgikey needs Python $wanted, and there is none here that can make a virtual environment."
+    say "Install Python $wanted with its venv module, or install uv (https://docs.astral.sh/uv/), and run make again."
     exit 1
 }
 
@@ -60,12 +61,13 @@ install_blender_libraries() {
     exit 1
 }
 
-if ! is_311 .venv/bin/python || ! .venv/bin/python -m pip --version >/dev/null 2>&1; then make_venv; fi
+if ! is_wanted .venv/bin/python || ! .venv/bin/python -m pip --version >/dev/null 2>&1; then make_venv; fi
 say "installing the pinned packages into .venv (about 7 GB; the first time takes a few minutes)"
 .venv/bin/python -m pip install --quiet --disable-pip-version-check --no-deps -r requirements.lock
 .venv/bin/python -m pip install --quiet --disable-pip-version-check --no-deps --no-build-isolation -e .
-if ! .venv/bin/python -c 'import bpy' 2>/dev/null; then
+.venv/bin/surgikey setup >/dev/null
+if ! .venv/surgikey-blender/bin/python -c 'import bpy' 2>/dev/null; then
     install_blender_libraries
-    .venv/bin/python -c 'import bpy'
+    .venv/surgikey-blender/bin/python -c 'import bpy'
 fi
 say "ready"

@@ -37,6 +37,14 @@ def test_uneven_times_and_odd_sizes_survive_a_round_trip(tmp_path):
     assert [time_s for time_s, _ in frames] == pytest.approx(times) and numbers(frames) == [0, 1, 2, 3, 4]
 
 
+def test_a_recorders_tags_need_not_be_utf8(tmp_path):
+    write(tmp_path / "a.avi", 3)
+    clean = (tmp_path / "a.avi").read_bytes()
+    assert b"Lavf" in clean
+    (tmp_path / "a.avi").write_bytes(clean.replace(b"Lavf", "Säle".encode("cp1252")))
+    assert numbers(read_video(tmp_path / "a.avi", pytest.fail)) == [0, 1, 2]
+
+
 @pytest.mark.parametrize("quarters", [1, 2, 3])
 def test_a_phones_video_is_turned_upright(tmp_path, quarters):
     write(tmp_path / "a.mov", 1, 90 * quarters)

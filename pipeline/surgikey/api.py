@@ -5,7 +5,7 @@ Each imports what it needs when it is called, since all of it together takes a s
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypedDict, TypeVar, Unpack
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 from surgikey.dataset.formats import checked_formats
 from surgikey.devices import Device
@@ -16,6 +16,7 @@ from surgikey.results import (
     Evaluation,
     Export,
     Inspection,
+    Installation,
     Inventory,
     KeypointsResult,
     Prediction,
@@ -36,7 +37,6 @@ if TYPE_CHECKING:
 
 SILENT = Progress()
 Files = str | Path | Sequence[str | Path]
-R = TypeVar("R")
 Frames = str | range | None
 
 
@@ -52,6 +52,13 @@ class Options(TypedDict, total=False):
     device: str | int
     scheduler: str | None
     progress: Progress
+
+
+def setup(*, python: str | Path | None = None, progress: Progress = SILENT) -> Installation:
+    """Download and install Blender, unless it is there. `python` is the interpreter for it, if none is found."""
+    from surgikey.render.environment import blender_version, install
+
+    return Installation(install(python, progress), blender_version())
 
 
 def inspect(
@@ -299,7 +306,7 @@ def _store(out: str | Path, progress: Progress) -> "Store":
     return Store(_root(out), progress.note)
 
 
-def _answer(
+def _answer[R](
     kind: type[R],
     sources: tuple[str | Path, ...],
     *,

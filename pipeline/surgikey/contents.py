@@ -91,7 +91,7 @@ def check_unchanged(path: Path) -> None:
 
 def record(folder: Path, names: Iterable[str], sources: Iterable[Path] = ()) -> None:
     """A file that it shares with one of the `sources` is not read again."""
-    known = {}
+    known: dict[tuple[int, int], tuple[int, str]] = {}
     for source in sources:
         recorded = _recorded(source)
         known |= {(s.st_dev, s.st_ino): recorded[name] for name, s in audit(source).intact.items() if name in recorded}
@@ -146,7 +146,7 @@ def _recorded(folder: Path) -> dict[str, tuple[int, str]]:
     """Nothing, if the record is missing or damaged."""
     try:
         return {name: (size, digest) for name, (size, digest) in read_json(folder / RECORD)["files"].items()}
-    except (OSError, ValueError, KeyError, TypeError, AttributeError):
+    except OSError, ValueError, KeyError, TypeError, AttributeError:
         return {}
 
 

@@ -16,7 +16,7 @@ class Device:
     index: int = 0
 
     @classmethod
-    def parse(cls, text: str | int) -> "Device":
+    def parse(cls, text: str | int) -> Device:
         word = str(text).strip().lower()
         if word in ("auto", "cpu"):
             return cls("cpu" if word == "cpu" else "auto")

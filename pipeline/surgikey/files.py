@@ -87,7 +87,7 @@ def is_whole_zip(path: Path) -> bool:
     try:
         with zipfile.ZipFile(path) as archive:
             return archive.testzip() is None
-    except (OSError, EOFError, ValueError, RuntimeError, zipfile.BadZipFile):
+    except OSError, EOFError, ValueError, RuntimeError, zipfile.BadZipFile:
         return False
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Generic, Protocol, TypeVar
+from typing import Protocol
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
@@ -19,11 +19,9 @@ NEAR_GAP = 1.0
 GAP_PER_FRAME = 0.2
 """A find takes a lost thing's identity if it is near, or has had the time to move that far."""
 CLEARLY_BETTER = 0.4
-Frame = TypeVar("Frame", contravariant=True)
-State = TypeVar("State")
 
 
-class Method(Protocol[Frame, State]):
+class Method[Frame, State](Protocol):
     """How one kind of thing is found and followed."""
 
     def follow(self, frame: Frame, last: State, before: State | None) -> State | None:
@@ -40,7 +38,7 @@ class Method(Protocol[Frame, State]):
 
 
 @dataclass(frozen=True)
-class Roster(Generic[State]):
+class Roster[State]:
     """For things whose number is known. Identities stay under `places`, and frames are scanned until all are sure."""
 
     places: int
@@ -49,13 +47,13 @@ class Roster(Generic[State]):
 
 
 @dataclass
-class _Track(Generic[State]):
+class _Track[State]:
     last: State
     before: State | None = None
     missed: int = 0
 
 
-class Follower(Generic[Frame, State]):
+class Follower[Frame, State]:
     """Call it on each frame in turn. It gives what is seen, by identities that count from 0."""
 
     def __init__(self, method: Method[Frame, State], roster: Roster[State] | None = None) -> None:

@@ -8,7 +8,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 
@@ -18,8 +17,6 @@ from surgikey.media import IMAGE_SUFFIXES, list_images, read_image, write_image
 from surgikey.video import USUAL_RATE, VIDEO_SUFFIXES, count_frames, read_video, writing_video
 
 MEDIA_SUFFIXES = IMAGE_SUFFIXES + VIDEO_SUFFIXES
-T = TypeVar("T")
-R = TypeVar("R")
 
 
 @dataclass(frozen=True)
@@ -39,7 +36,7 @@ class Footage:
     """Whether its frames are numbered, and go on from each other."""
 
     @classmethod
-    def open(cls, path: Path, sequence: bool) -> "Footage":
+    def open(cls, path: Path, sequence: bool) -> Footage:
         if path.suffix.lower() in VIDEO_SUFFIXES and path.is_file():
             return cls(path, [path], True, True)
         return cls(path, sorted(list_images(path), key=_counting), False, sequence)
@@ -62,7 +59,7 @@ def _counting(path: Path) -> list[str | int]:
     return [int(piece) if number % 2 else piece for number, piece in enumerate(re.split(r"(\d+)", path.name))]
 
 
-def in_order(work: Callable[[T], R], items: Iterable[T], workers: int) -> Iterator[R]:
+def in_order[T, R](work: Callable[[T], R], items: Iterable[T], workers: int) -> Iterator[R]:
     """`map` on threads, which run only a few items ahead. Drawing the items is their work too."""
     end, waiting = object(), iter(items)
     results: deque[Future] = deque()
@@ -96,7 +93,7 @@ class Drawings:
     """For each image. Empty for a video."""
 
     @classmethod
-    def of(cls, draw: Path, footage: Footage, *others: Footage) -> "Drawings":
+    def of(cls, draw: Path, footage: Footage, *others: Footage) -> Drawings:
         """They go to `draw` if that names a file, and else into it. None of the footage may be overwritten."""
         source, suffix = footage.path, draw.suffix.lower()
         if suffix in MEDIA_SUFFIXES and not draw.is_dir():

@@ -15,7 +15,7 @@ from functools import cache
 from importlib import import_module
 from operator import attrgetter
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from pydantic import TypeAdapter
 
@@ -26,19 +26,19 @@ from surgikey.geometry.description_file import read_description
 from surgikey.progress import Progress
 from surgikey.store import ANSWERS
 
+OWN = (".py", ".obj", ".yaml", ".lock")
 PACKAGES = ("surgikey", "surgikey.blender_scripts", "surgikey.meshes")
-R = TypeVar("R")
 
 
 @dataclass(frozen=True)
-class Question(Generic[R]):
+class Question[R]:
     path: Path
     kind: type[R]
 
     @classmethod
     def of(
         cls, kind: type[R], sources: Sequence[str | Path], settings: Settings, options: Mapping[str, Any], root: Path
-    ) -> "Question[R]":
+    ) -> Question[R]:
         named = [(path, path.parent / described.mesh) for path, described in map(read_description, sources)]
         inputs = [path for paths in named for path in paths]
         inputs += filter(None, (attrgetter(key)(settings) for key in PATH_SETTINGS))
@@ -84,7 +84,7 @@ def _with_contents(paths: list[Path]) -> Iterator[Path]:
 @cache
 def _program() -> list[tuple[int, ...] | None]:
     folders = [Path(import_module(package).__path__[0]) for package in PACKAGES]
-    own = sorted(path for folder in folders for path in folder.rglob("*.*") if path.suffix in (".py", ".obj", ".yaml"))
+    own = sorted(path for folder in folders for path in folder.rglob("*.*") if path.suffix in OWN)
     # This folder changes when any library is installed or upgraded.
     libraries = Path(import_module("pydantic").__path__[0]).parent
     return [_state(path) for path in (*own, libraries)]

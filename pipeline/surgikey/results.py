@@ -6,6 +6,13 @@ from typing import Any
 
 
 @dataclass(frozen=True)
+class Installation:
+    blender: Path
+    """The folder of its virtual environment."""
+    version: str
+
+
+@dataclass(frozen=True)
 class Inspection:
     name: str
     length_mm: float

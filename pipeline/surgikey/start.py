@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from surgikey.config import Settings
 from surgikey.devices import Device
@@ -28,8 +28,6 @@ from surgikey.stages.run import (
 )
 from surgikey.store import Store
 
-R = TypeVar("R")
-
 
 def _evaluation(run: Run, formats: list[str]) -> Evaluation:
     from surgikey.report.folder import PAGE, report
@@ -50,7 +48,7 @@ VERBS: dict[type, tuple[str, Callable[[Run, list[str]], Any]]] = {
 """For each kind of result, its last stage and how it is made."""
 
 
-def carry_out(
+def carry_out[R](
     kind: type[R],
     sources: tuple[str | Path, ...],
     settings: Settings,

@@ -42,7 +42,7 @@ class Step:
     build: Build
     """It finds what a killed run had written, and two folders that are not kept: SCRATCH, which is empty, and RESUME,
     which outlives a kill."""
-    needs: tuple["Step", ...]
+    needs: tuple[Step, ...]
     size_bytes: int
     """An estimate, without files that are shared by link."""
     audited: set[Path]

@@ -27,14 +27,14 @@ TURNS = {90: cv2.ROTATE_90_COUNTERCLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTAT
 @contextmanager
 def _opened(path: Path) -> Iterator[tuple[av.container.InputContainer, av.VideoStream]]:
     try:
-        container = av.open(f"file:{path}", options={"format_whitelist": CONTAINERS}, metadata_errors="replace")
+        container = av.open(f"file:{path}", options={"format_whitelist": CONTAINERS})
     except av.FFmpegError as error:
         raise InputError(f"{path} cannot be read as a video: it is damaged, cut short, or something else") from error
     with container:
         if (stream := container.streams.best("video")) is None:
             raise InputError(f"{path} holds no video")
         assert isinstance(stream, av.VideoStream)
-        check_pixels(path, stream.width, stream.height)
+        check_pixels(path, stream.cctx.width, stream.cctx.height)
         yield container, stream
 
 
@@ -53,7 +53,7 @@ def read_video(path: Path, note: Callable[[str], None]) -> Iterator[tuple[float,
                 if packet.size:
                     cut_off, ticks = packet.is_corrupt, (packet.pts or packet.dts or 0) + (packet.duration or 0)
                     end_s = max(end_s, float(ticks * (packet.time_base or 0)))
-                for frame in stream.decode(packet) if packet.stream.index == stream.index else ():
+                for frame in stream.decode(packet) if packet.stream_index == stream.index else ():
                     image = converter.reformat(frame, format="bgr24").to_ndarray()
                     turn = TURNS.get(frame.rotation % 360)
                     time_s = count / (stream.guessed_rate or USUAL_RATE) if frame.time is None else frame.time
@@ -82,14 +82,14 @@ def writing_video(path: Path) -> Iterator[Callable[[float, np.ndarray], None]]:
     prepare_output(path)
     with writing(path) as draft, av.open(f"file:{draft}", "w", "mp4") as container:
         stream = container.add_stream("libx264", options={"preset": "veryfast", "crf": "20"})
-        stream.codec_context.time_base, last_tick = TICK, -1
+        stream.cctx.time_base, last_tick = TICK, -1
 
         def write(time_s: float, image: np.ndarray) -> None:
             nonlocal last_tick
             # Players need even sides.
             image = cv2.copyMakeBorder(image, 0, len(image) % 2, 0, image.shape[1] % 2, cv2.BORDER_REPLICATE)
             if last_tick < 0:
-                stream.height, stream.width = image.shape[:2]
+                stream.cctx.height, stream.cctx.width = image.shape[:2]
             frame = av.VideoFrame.from_ndarray(image, format="bgr24")
             frame.pts = last_tick = max(round(time_s / TICK), last_tick + 1)
             frame.time_base = TICK

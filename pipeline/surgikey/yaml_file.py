@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import yaml
 from pydantic import (
@@ -59,9 +59,6 @@ class Record(BaseModel):
         if isinstance(result, int) and isinstance(value, str) and DOUBTFUL.fullmatch(value):
             raise ValueError(f"'{value}' may be {result} or {result}000; write it without a mark")
         return result
-
-
-R = TypeVar("R", bound=Record)
 
 
 def by_name(pairs: Iterable[tuple[object, Any]]) -> dict[str, Any]:
@@ -127,7 +124,7 @@ def read_mapping(path: Path) -> dict[str, Any]:
     return data or {}
 
 
-def validate(kind: type[R], data: dict[str, Any], source: str) -> R:
+def validate[R: Record](kind: type[R], data: dict[str, Any], source: str) -> R:
     try:
         return kind.model_validate(data)
     except ValidationError as error:

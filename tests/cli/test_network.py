@@ -33,6 +33,7 @@ def test_no_command_reaches_for_the_network(offline, learned, stereo, tmp_path):
     (tmp_path / "a.yaml").write_text("{instruments: tweezers, detectors: fps}")
     tiny = "--config smoke --set scene.kind=fixed --set dataset.size=64 --device cpu"
     lines = [
+        "setup",  # Blender is installed, so it has nothing to fetch.
         "inspect tweezers",
         *(f"{verb} tweezers --detector fps {tiny}" for verb in ("keypoints", "dataset", "train", "evaluate")),
         f"sweep a.yaml {tiny}",

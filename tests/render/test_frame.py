@@ -137,6 +137,13 @@ def test_a_worker_that_dies_or_grows_old_is_replaced_and_gives_the_same_pixels(w
     assert not second.is_running()
 
 
+def test_pixels_do_not_depend_on_the_samples_of_earlier_jobs(worker, scissors):
+    scene = dataset_scene(Brief((scissors,), "fixed", (48, 48)), "test", 0)
+    worker.stop()
+    first, more, _, again, more_again = (render_frame(worker, scene, count).image for count in (2, 16, 300, 2, 16))
+    assert np.array_equal(first, again) and np.array_equal(more, more_again) and not np.array_equal(first, more)
+
+
 def test_a_worker_that_keeps_failing_reports_blenders_words(scissors, monkeypatch):
     monkeypatch.setattr(worker_process, "ATTEMPTS", 1)
     broken = Worker(Setup("CPU", None, 1))

@@ -29,6 +29,17 @@ Instruments = Annotated[list[str], typer.Argument(help=f"{INSTRUMENT_HELP} Sever
 
 
 @app.command()
+def setup(
+    python: Annotated[str | None, typer.Option(help="The Python for Blender, if none is found.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Download and install Blender, which rendering needs. `make` does this by itself."""
+    from surgikey import api
+
+    print_result(api.setup(python=python, progress=ConsoleProgress()), as_json)
+
+
+@app.command()
 def inspect(instrument: Instrument, config: Config = "default", changes: Changes = None, as_json: Json = False) -> None:
     """Say how an instrument is read: length, units, symmetry, hinge."""
     from surgikey import api

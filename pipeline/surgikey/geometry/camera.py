@@ -16,7 +16,7 @@ class Camera:
     height: int
 
     @classmethod
-    def centred(cls, size: tuple[int, int], field_deg: float) -> "Camera":
+    def centred(cls, size: tuple[int, int], field_deg: float) -> Camera:
         """Square pixels and a central axis; `field_deg` is the field of view across the longer side."""
         width, height = size
         focal = max(size) / 2 / np.tan(np.radians(field_deg) / 2)
@@ -27,7 +27,7 @@ class Camera:
         """From the middle of the image to the principal point."""
         return self.K[:2, 2] - (np.array([self.width, self.height]) - 1) / 2
 
-    def within(self, corner: np.ndarray, scale: np.ndarray | float, size: tuple[int, int]) -> "Camera":
+    def within(self, corner: np.ndarray, scale: np.ndarray | float, size: tuple[int, int]) -> Camera:
         """The camera of an image of `size`, which is this one's from `corner` on, resized by `scale`."""
         K = self.K.copy()
         K[:2, :2] *= np.reshape(scale, (-1, 1))
@@ -58,7 +58,7 @@ class Lens(NamedTuple):
     """Of the principal point, in longer sides too."""
 
     @classmethod
-    def like(cls, cameras: Sequence[Camera]) -> "Lens":
+    def like(cls, cameras: Sequence[Camera]) -> Lens:
         logs = np.log([camera.K[0, 0] / max(camera.width, camera.height) for camera in cameras])
         off_centre = np.mean([camera.off_centre_px / max(camera.width, camera.height) for camera in cameras], axis=0)
         return cls(float(np.exp(logs.mean())), float(logs.std()), *off_centre.tolist())

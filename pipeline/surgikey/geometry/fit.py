@@ -36,12 +36,12 @@ class Clues:
     @classmethod
     def of_points(
         cls, points_mm: np.ndarray, parts: np.ndarray, pixels: np.ndarray, sigmas_px: np.ndarray, axes: np.ndarray
-    ) -> "Clues":
+    ) -> Clues:
         """Two for each point, one after the other. `sigmas_px` (n, 2) lie along the image's unit `axes` (2, 2)."""
         directions, places_px = np.tile(axes, (len(parts), 1)), (pixels @ axes.T).ravel()
         return cls(points_mm.repeat(2, axis=0), parts.repeat(2), directions, places_px, sigmas_px.ravel())
 
-    def __add__(self, other: "Clues") -> "Clues":
+    def __add__(self, other: Clues) -> Clues:
         return Clues(*(np.concatenate([getattr(self, f.name), getattr(other, f.name)]) for f in fields(self)))
 
     def misfits_px(self, view: View) -> np.ndarray:

@@ -28,7 +28,7 @@ class Hinge:
         return transforms
 
     @classmethod
-    def from_json(cls, data: dict[str, list[float]]) -> "Hinge":
+    def from_json(cls, data: dict[str, list[float]]) -> Hinge:
         least_deg, most_deg = data["range_deg"]
         return cls(np.array(data["point_mm"], float), np.array(data["axis"], float), (least_deg, most_deg))
 

@@ -23,7 +23,7 @@ class Instance:
     t_mm: np.ndarray
     hinge_deg: float = 0.0
 
-    def moved(self, transform: np.ndarray) -> "Instance":
+    def moved(self, transform: np.ndarray) -> Instance:
         """In the frame to which `transform` (4, 4) leads, such as another camera's."""
         R = transform[:3, :3]
         return Instance(self.instrument, R @ self.R, R @ self.t_mm + transform[:3, 3], self.hinge_deg)

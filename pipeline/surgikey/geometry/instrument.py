@@ -112,7 +112,7 @@ class Instrument:
             digest.update(np.ascontiguousarray(array, float).tobytes())
         return digest.hexdigest()
 
-    def divided(self, face_parts: np.ndarray, hinge: Hinge | None = None, proposed: bool = False) -> "Instrument":
+    def divided(self, face_parts: np.ndarray, hinge: Hinge | None = None, proposed: bool = False) -> Instrument:
         """The same surface in other parts. What is known of it is kept, which on a large mesh saves seconds."""
         result = replace(self, face_parts=face_parts, hinge=hinge, hinge_proposed=proposed)
         vars(result).update({name: value for name, value in vars(self).items() if name in OF_THE_SURFACE})

@@ -19,7 +19,7 @@ class NearestSurface:
     faces: np.ndarray
 
     @classmethod
-    def of(cls, mesh: trimesh.Trimesh) -> "NearestSurface":
+    def of(cls, mesh: trimesh.Trimesh) -> NearestSurface:
         points_mm, faces = trimesh.sample.sample_surface(mesh, SAMPLES, seed=0)
         return cls(mesh, KDTree(points_mm, balanced_tree=False), faces)
 

@@ -48,7 +48,7 @@ class Creases:
     """For each of the two faces, the tangent crossed with the way into it: (2, n, 3). Winding plays no part."""
 
     @classmethod
-    def of(cls, instrument: Instrument) -> "Creases":
+    def of(cls, instrument: Instrument) -> Creases:
         vertices, every, rng = instrument.vertices_mm, Edges.of(instrument.faces), np.random.default_rng(0)
         first = every.first
         origins = vertices[every.corner(first)]

@@ -19,11 +19,11 @@ class Rig:
     """For each camera, the transform from the left one's frame to its own, in millimetres: (cameras, 4, 4)."""
 
     @classmethod
-    def alone(cls, camera: Camera) -> "Rig":
+    def alone(cls, camera: Camera) -> Rig:
         return cls((camera,), np.eye(4)[None])
 
     @classmethod
-    def converging(cls, camera: Camera, baseline_mm: float, distance_mm: float) -> "Rig":
+    def converging(cls, camera: Camera, baseline_mm: float, distance_mm: float) -> Rig:
         """The second camera stands to the right, turned so that the axes meet at that distance."""
         R = turn(np.array([0, np.arctan2(baseline_mm, distance_mm), 0]))
         return cls((camera, camera), np.array([np.eye(4), rigid(R, R @ [-baseline_mm, 0, 0])]))

@@ -19,7 +19,7 @@ class Edges:
     uses: np.ndarray
 
     @classmethod
-    def of(cls, faces: np.ndarray) -> "Edges":
+    def of(cls, faces: np.ndarray) -> Edges:
         starts, ends = faces.ravel().astype(np.int64), np.roll(faces, -1, axis=1).ravel()
         order, runs = _runs(np.minimum(starts, ends) << 32 | np.maximum(starts, ends))
         first, last = np.minimum.reduceat(order, runs), np.maximum.reduceat(order, runs)

@@ -23,7 +23,7 @@ class Triangles:
     declared_units: str | None = None
 
     @classmethod
-    def none(cls) -> "Triangles":
+    def none(cls) -> Triangles:
         return cls(np.empty((0, 3)), np.empty((0, 3), int), np.empty(0, int), [])
 
     @cached_property
@@ -38,7 +38,7 @@ class Triangles:
     def areas(self) -> np.ndarray:
         return np.sqrt(np.einsum("fi,fi->f", self.spans, self.spans))
 
-    def only(self, kept: np.ndarray) -> "Triangles":
+    def only(self, kept: np.ndarray) -> Triangles:
         """Those faces, and the vertices and objects that they use."""
         (faces, used), (face_objects, named) = _renumbered(self.faces[kept]), _renumbered(self.face_objects[kept])
         return replace(

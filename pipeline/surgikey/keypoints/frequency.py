@@ -22,7 +22,7 @@ class FrequencyMap:
         np.savez(path, frequency=self.frequency, **vars(self.surface))
 
     @classmethod
-    def load(cls, path: Path) -> "FrequencyMap":
+    def load(cls, path: Path) -> FrequencyMap:
         with np.load(path) as arrays:
             return cls(Surface(arrays["points_mm"], arrays["parts"], arrays["bodies"]), arrays["frequency"])
 

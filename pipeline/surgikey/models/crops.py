@@ -30,7 +30,7 @@ class CropFrame(NamedTuple):
     length_px: int
 
     @classmethod
-    def measured(cls, half_width: float, length_px: float) -> "CropFrame":
+    def measured(cls, half_width: float, length_px: float) -> CropFrame:
         """For an instrument that reaches `half_width` of its length from its axis. A thin one gets a longer crop."""
         aspect = 2 * (half_width + SIDE_MARGIN) * FILL
         width = min(np.sqrt(CROP_AREA_PX / aspect), length_px / FILL)

@@ -1,14 +1,12 @@
 """An image as the networks are shown it."""
 
 from collections.abc import Callable, Hashable
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from surgikey.media import as_bgr, size_of, without_bars
 from surgikey.models.crops import binned
-
-T = TypeVar("T")
 
 
 class Picture:
@@ -22,7 +20,7 @@ class Picture:
     def binned(self, factor: int) -> np.ndarray:
         return self.once(factor, lambda: binned(self.image, factor))
 
-    def once(self, key: Hashable, work: Callable[[], T]) -> T:
+    def once[T](self, key: Hashable, work: Callable[[], T]) -> T:
         """Keypoints and poses in one picture share their work."""
         if key not in self._known:
             self._known[key] = work()

@@ -67,7 +67,7 @@ class Place:
     landmarks_px: np.ndarray
 
     @classmethod
-    def of(cls, find: Find) -> "Place":
+    def of(cls, find: Find) -> Place:
         return cls(find.class_id, find.sighting.ends_px, find.sighting.landmarks_px)
 
     def holds(self, find: Find) -> bool:

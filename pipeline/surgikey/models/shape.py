@@ -27,7 +27,7 @@ class Shape:
     knows only the fixed scene, and so cannot tell the instrument from clutter."""
 
     @classmethod
-    def of(cls, instrument: Instrument, frame: CropFrame, lens: Lens) -> "Shape":
+    def of(cls, instrument: Instrument, frame: CropFrame, lens: Lens) -> Shape:
         surface = sample_surface(instrument)
         outermost = int(np.linalg.norm(surface.points_mm - instrument.centre_mm, axis=1).argmax())
         picks = farthest_points(surface.points_mm, outermost, LANDMARKS)
@@ -39,7 +39,7 @@ class Shape:
         np.savez(path, **own, **creases)
 
     @classmethod
-    def load(cls, path: Path) -> "Shape":
+    def load(cls, path: Path) -> Shape:
         with np.load(path) as arrays:
             creases = Creases(**{key.removeprefix("crease_"): arrays[key] for key in arrays if "crease_" in key})
             frame, lens = CropFrame(*arrays["frame"].tolist()), Lens(*arrays["lens"].tolist())

@@ -16,7 +16,7 @@ from surgikey.pose.fit import Eye, PoseFit
 class Shot:
     rig: Rig
     pictures: tuple[Picture, ...]
-    exchanged: Callable[[], "Shot"] | None = None
+    exchanged: Callable[[], Shot] | None = None
     """Gives the shot in which each camera has the other's image."""
     _eyes: dict[tuple[int, int], Eye] = field(default_factory=dict, init=False)
 
@@ -41,7 +41,7 @@ class Solution:
     """The mean log of the misfits, by which rival explanations of the same images are compared."""
     sure: bool
 
-    def gap(self, other: "Solution") -> float:
+    def gap(self, other: Solution) -> float:
         """Between the two long axes' ends, whichever way round, in lengths."""
         if self.class_id != other.class_id:
             return np.inf

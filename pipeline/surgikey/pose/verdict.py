@@ -35,7 +35,7 @@ class Support:
     """Before the flaws, and in the cameras' own pixels."""
 
     @classmethod
-    def of(cls, edges: Evidence, fit: PoseFit) -> "Support":
+    def of(cls, edges: Evidence, fit: PoseFit) -> Support:
         cameras = np.arange(len(edges)).repeat([len(clues.parts) for _, clues in edges])
         factors = np.array([eye.factor for eye, _ in edges])[cameras]
         sigmas_px = np.concatenate([clues.sigmas_px for _, clues in edges])

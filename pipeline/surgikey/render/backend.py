@@ -1,18 +1,17 @@
 """Which Blender there is, and on what it will render."""
 
 import subprocess
-import sys
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache
-from importlib.metadata import PackageNotFoundError, version
 
 from surgikey.devices import Device
 from surgikey.errors import InputError, RenderError
+from surgikey.render.environment import blender_command, blender_version, check_installed
 
 SYSTEM_LIBRARIES = "libx11-6 libxrender1 libxxf86vm1 libxfixes3 libxi6 libxkbcommon0 libsm6 libgl1"
 KERNELS_NOTE = (
-    "Rendering on the GPU. On a recent card Blender first compiles its kernels, once, which can take over ten minutes; "
+    "Rendering on the GPU. On some cards Blender first compiles its kernels, once, which can take over ten minutes; "
     "--device cpu starts at once."
 )
 
@@ -30,16 +29,13 @@ class Backend:
 
 
 def choose_backend(device: Device) -> Backend:
-    try:
-        blender_version = version("bpy")
-    except PackageNotFoundError as error:
-        raise RenderError("rendering needs Blender's wheel, bpy: install surgikey under Python 3.11") from error
+    check_installed()
     name = "CPU" if device.kind == "cpu" else _best_backend()[0]
     if device.kind == "gpu" and name == "CPU":
         raise InputError("device: Blender finds no GPU on this machine; use --device cpu")
     if name != "CPU" and device.index >= gpu_count():
         raise InputError(f"device: there is no GPU number {device.index}; Blender finds {gpu_count()}, numbered from 0")
-    return Backend(name, None if name == "CPU" else device.index, blender_version)
+    return Backend(name, None if name == "CPU" else device.index, blender_version())
 
 
 def gpu_count() -> int:
@@ -54,7 +50,7 @@ def probe_meanwhile(device: Device) -> None:
 
 @cache
 def _probe() -> Future[subprocess.CompletedProcess[str]]:
-    command = [sys.executable, "-P", "-m", "surgikey.blender_scripts.probe"]
+    command = blender_command("surgikey.blender_scripts.probe")
     return ThreadPoolExecutor(1).submit(subprocess.run, command, capture_output=True, text=True, errors="replace")
 
 

@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from typing import TypeVar
 
 import psutil
 
@@ -18,7 +17,6 @@ MOST_CPU_WORKERS = 8
 MOST_GPU_WORKERS = 4
 WORKER_BYTES = 500_000_000
 BYTES_PER_TRIANGLE = 600
-Job = TypeVar("Job")
 
 
 class Pool:
@@ -36,7 +34,7 @@ class Pool:
         for worker in self._workers:
             worker.stop()
 
-    def run(self, task: Callable[[Worker, Job], None], jobs: Iterable[Job]) -> None:
+    def run[Job](self, task: Callable[[Worker, Job], None], jobs: Iterable[Job]) -> None:
         """Do each job on whichever worker is free. A failure or an interruption ends all the workers for good."""
         waiting, turn = iter(jobs), threading.Lock()
 

@@ -3,7 +3,6 @@
 import os
 import pickle
 import subprocess
-import sys
 import tempfile
 from concurrent.futures import CancelledError
 from contextlib import suppress
@@ -14,6 +13,7 @@ import numpy as np
 
 from surgikey.blender_scripts.messages import Setup, Shot
 from surgikey.errors import RenderError
+from surgikey.render.environment import blender_command
 
 # Blender's memory creeps up over thousands of renders, and a new process costs about as much as ten shots.
 SHOTS_PER_PROCESS = 500
@@ -37,7 +37,7 @@ class Worker:
             self._blender = self._blender or _Blender(self._setup)
             try:
                 return self._blender.ask(shot)
-            except (EOFError, OSError, pickle.UnpicklingError):
+            except EOFError, OSError, pickle.UnpicklingError:
                 last_words = self.stop()
         raise RenderError(f"Blender failed {ATTEMPTS} times on one image:\n{last_words}")
 
@@ -64,7 +64,7 @@ class _Blender:
         private = dict.fromkeys(("TMPDIR", "TEMP", "TMP", "BLENDER_USER_RESOURCES"), self._folder.name)
         with self._log.open("wb") as log:
             self.process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "surgikey.blender_scripts.worker", self._folder.name],
+                blender_command("surgikey.blender_scripts.worker", self._folder.name),
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=log,

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Literal, TypeVar
+from typing import Literal
 
 import numpy as np
 from scipy.special import stdtrit
@@ -13,8 +13,6 @@ BASELINE = "fps"
 Metric = Literal["whole", "yolo", "tip"]
 Errors = dict[int, np.ndarray]
 """For each seed, the mean error of each image. Runs with one seed and scene see the same images."""
-T = TypeVar("T")
-K = TypeVar("K", bound=Hashable)
 
 
 @dataclass(frozen=True)
@@ -99,7 +97,7 @@ def against_baseline(choices: list[Choice], metric: Metric) -> dict[str, tuple[E
     }
 
 
-def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
+def grouped[T, K: Hashable](items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
     groups = defaultdict(list)
     for item in items:
         groups[key(item)].append(item)

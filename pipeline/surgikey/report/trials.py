@@ -19,7 +19,7 @@ class Trial:
     failure: Failure | None = None
 
     @classmethod
-    def of(cls, run: Run) -> "Trial":
+    def of(cls, run: Run) -> Trial:
         """The one run of a command other than `sweep`."""
         return cls(run.name, run.nkp, run.detector, {}, run)
 

@@ -44,7 +44,7 @@ class Brief:
     stereo: bool = False
 
     @classmethod
-    def of(cls, instruments: tuple[Instrument, ...], settings: Settings) -> "Brief":
+    def of(cls, instruments: tuple[Instrument, ...], settings: Settings) -> Brief:
         scene = settings.scene
         if scene.kind == "fixed" and (scene.backgrounds or scene.hdris):
             raise InputError("scene.backgrounds and scene.hdris need scene.kind=varied: the fixed scene never changes")
@@ -57,7 +57,7 @@ class Brief:
             raise InputError("camera.baseline_mm needs dataset.stereo=true")
         return brief
 
-    def with_one_lens(self) -> "Brief":
+    def with_one_lens(self) -> Brief:
         """Every scene then has the cameras of `rig`, so that one calibration serves all."""
         K, baseline_mm = self._usual_view[0].K, self.camera.baseline_mm
         if baseline_mm and not 0.002 < baseline_mm / self.working_distance_mm <= LONGEST_BASELINE:

@@ -73,7 +73,7 @@ def _tissue(canvas: Canvas) -> np.ndarray:
 def _bench(canvas: Canvas) -> np.ndarray:
     """A table with mats, packets, cables and lids on it, or with nothing."""
     rng = canvas.rng
-    grain = canvas.swell(rng.uniform(0.004, 0.02), rng.choice([1, 20]))
+    grain = canvas.swell(rng.uniform(0.004, 0.02), int(rng.choice([1, 20])))
     albedo = _cloth(canvas, np.exp(0.12 * canvas.swell(0.5) + 0.25 * rng.random() ** 3 * grain))
     for number in range(rng.choice([0, 1, 2, 5, 10])):
         x, y = canvas.any_axes(1.2 if number else 0.5)

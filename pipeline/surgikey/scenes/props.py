@@ -100,7 +100,7 @@ def _tube(stations: np.ndarray | list[list[float]], squareness: float = 0.0) -> 
 def _scalpel(rng: np.random.Generator) -> Piece:
     """A flat handle, a neck, and perhaps a blade."""
     wide, neck, thick = rng.uniform(0.028, 0.05), rng.uniform(0.62, 0.8), rng.uniform(0.007, 0.012)
-    blade = rng.choice([0.011, rng.uniform(0.02, 0.034)])
+    blade = float(rng.choice([0.011, rng.uniform(0.02, 0.034)]))
     outline = [(0, wide), (0.15, wide), (neck - 0.08, wide * rng.uniform(0.6, 0.9)), (neck, 0.012)]
     outline += [(neck + 0.06, blade), (0.93, blade), (1, 0.005)]
     length = rng.uniform(0.75, 1.05)

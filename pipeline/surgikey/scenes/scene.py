@@ -30,7 +30,7 @@ class Scene:
     """(4, 4), from the frame and unit of the look to the camera's millimetres."""
     noise_seed: int
     props: tuple[Prop, ...] = ()
-    left: "Scene | None" = None
+    left: Scene | None = None
     """For the right image of a pair, the left one's scene, which decides how the ground is painted."""
 
     @property
@@ -38,7 +38,7 @@ class Scene:
         """The instances, then the props."""
         return *self.instances, *(prop.instance for prop in self.props)
 
-    def moved(self, transform: np.ndarray) -> "Scene":
+    def moved(self, transform: np.ndarray) -> Scene:
         """Everything but the camera, by a rigid transform (4, 4)."""
         return replace(
             self,
@@ -47,7 +47,7 @@ class Scene:
             ground_to_camera=transform @ self.ground_to_camera,
         )
 
-    def seen_by(self, rig: Rig) -> tuple["Scene", ...]:
+    def seen_by(self, rig: Rig) -> tuple[Scene, ...]:
         """Itself, and what a second camera sees."""
         if len(rig.cameras) == 1:
             return (self,)

@@ -66,7 +66,7 @@ def evaluate(run: Run) -> Step:
 
         def score_views(truths: tuple[Truth, ...]) -> tuple[list[_Scored], SceneScores]:
             pictures = [Picture(read_image(labelled.folder / truth.image)) for truth in truths]
-            images = list(map(score_image, truths, pictures))
+            images = list(map(score_image, truths, pictures, strict=True))
             return images, score_scene(method, truths, pictures, run.brief.rig, classes[1])
 
         def score(split: str, advance: Callable[[], None]) -> tuple[list[_Scored], list[SceneScores]]:

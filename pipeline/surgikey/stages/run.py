@@ -38,7 +38,7 @@ class Run:
         return "+".join(each.name for each in self.instruments)
 
     @property
-    def alone(self) -> list["Run"]:
+    def alone(self) -> list[Run]:
         """A run for each instrument, for the stages that take one at a time."""
         return [replace(self, instruments=(each,)) for each in self.instruments]
 

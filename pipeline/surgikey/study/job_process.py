@@ -44,7 +44,7 @@ class JobProcess:
                 process.stdin.write(pickle.dumps(job))
                 process.stdin.flush()
                 return pickle.load(process.stdout)
-            except (EOFError, OSError, ValueError):
+            except EOFError, OSError, ValueError:
                 status = self.stop()
         return f"its process ended with status {status}; if memory ran out, run fewer at once with --workers"
 

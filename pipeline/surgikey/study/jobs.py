@@ -35,7 +35,7 @@ class Job:
     cores: int | None = None
 
 
-Outcomes = Generator[tuple[Job, str | None], None, None]
+Outcomes = Generator[tuple[Job, str | None]]
 """Each job as it ends, with the cause if it failed."""
 
 

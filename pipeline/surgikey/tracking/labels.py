@@ -25,7 +25,7 @@ class Labels:
     images: dict[int, str] = field(default_factory=dict)
     """Where the frames stand for image files: the name of each, or "" if only its number is known."""
 
-    def counted(self, first: int | None = None, files: Sequence[Path] = ()) -> "Labels":
+    def counted(self, first: int | None = None, files: Sequence[Path] = ()) -> Labels:
         """With frames counted from 0. Labels of image files go to those of `files` with their names or numbers."""
         numbers = {frame: frame - (self.first if first is None else first) for frame in self.frames}
         if self.images and first is None:
@@ -39,7 +39,7 @@ class Labels:
             )
         return Labels(self.path, self.names, {numbers[frame]: self.frames[frame] for frame in sorted(self.frames)})
 
-    def within(self, frames: range) -> "Labels":
+    def within(self, frames: range) -> Labels:
         kept = {frame: tools for frame, tools in self.frames.items() if frame in frames}
         if not kept:
             span = f"{min(self.frames)} to {max(self.frames)}"
@@ -49,7 +49,7 @@ class Labels:
     def has(self, name: str) -> bool:
         return name.casefold() in map(str.casefold, self.names)
 
-    def of_points(self, names: Sequence[str]) -> "Labels":
+    def of_points(self, names: Sequence[str]) -> Labels:
         """Those points, in that order and in any letter case. One that the file lacks has no labels."""
         own = [name.casefold() for name in self.names]
         columns = [own.index(name.casefold()) if self.has(name) else -1 for name in names]

@@ -26,7 +26,7 @@ class Layout:
     """The point farthest up the shaft. None if the labels show no direction."""
 
     @classmethod
-    def of(cls, names: list[str], tools: np.ndarray, centres: np.ndarray) -> "Layout":
+    def of(cls, names: list[str], tools: np.ndarray, centres: np.ndarray) -> Layout:
         """From complex `tools` (n, points), and the centres (n,) of their frames."""
         whole, counts = np.isfinite(tools).all(axis=1), np.isfinite(tools).sum(axis=0)
         if not whole.any():

@@ -39,7 +39,7 @@ class Votes:
     headings: np.ndarray
 
     @classmethod
-    def joined(cls, several: Iterable["Votes"]) -> "Votes":
+    def joined(cls, several: Iterable[Votes]) -> Votes:
         return cls(*(np.concatenate(parts) for parts in zip(*(vars(each).values() for each in several), strict=True)))
 
 

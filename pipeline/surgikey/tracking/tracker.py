@@ -31,7 +31,7 @@ class Card(Record):
     size_share: float = Field(ge=0.001, le=2)
 
     @model_validator(mode="after")
-    def _fits_together(self) -> "Card":
+    def _fits_together(self) -> Card:
         numbers = list(range(len(self.layout.names)))
         if (
             self.method not in METHODS
@@ -45,7 +45,7 @@ class Card(Record):
         write_json(folder / CARD, self.model_dump())
 
     @classmethod
-    def read(cls, folder: Path) -> "Card":
+    def read(cls, folder: Path) -> Card:
         if not (folder / CARD).is_file():
             raise InputError(
                 f"{folder} is not a tracker's folder: `surgikey tracker train` makes one, with {CARD} in it"

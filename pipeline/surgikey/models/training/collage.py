@@ -6,7 +6,6 @@ Renders are few and always show the mesh itself. These never repeat, and include
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -33,7 +32,6 @@ MOST = {"instruments": 1200, "tools": 300, "covers": 40, "grounds": 600, "rooms"
 FULL_STOCK_IMAGES = 20_000
 """A shorter training gets less of each."""
 CAMOUFLAGED = 0.5
-Item = TypeVar("Item")
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,14 +53,14 @@ class Collage:
     """The logs of grey mirror balls, with a deviation of 1."""
 
     @classmethod
-    def of(cls, brief: Brief, shown: int, progress: Progress) -> "Collage":
+    def of(cls, brief: Brief, shown: int, progress: Progress) -> Collage:
         counts = {key: int(np.ceil(most * min(shown / FULL_STOCK_IMAGES, 1))) for key, most in MOST.items()}
         counts["instruments"] = int(np.ceil(counts["instruments"] / len(brief.instruments) ** 0.5))
         total = sum(counts.values()) + counts["instruments"] * (len(brief.instruments) - 1)
         bare, unit_mm = replace(brief, size=(GROUND_PX, GROUND_PX), camera=CameraSettings()), brief.unit_mm
         with progress.task("Sketching", total) as advance, ThreadPoolExecutor(usable_cores()) as threads:
 
-            def stock(key: str, make: Callable[[np.random.Generator], Item]) -> list[Item]:
+            def stock[Item](key: str, make: Callable[[np.random.Generator], Item]) -> list[Item]:
                 items = []
                 for item in threads.map(make, (brief.generator(key, number) for number in range(counts[key]))):
                     items.append(item)
@@ -124,7 +122,7 @@ class Collage:
         return sum(each[0].instance.instrument.length_mm for each in self.instruments) / len(self.instruments)
 
 
-def any_of(items: list[Item] | np.ndarray, rng: np.random.Generator) -> Item:
+def any_of[Item](items: list[Item] | np.ndarray, rng: np.random.Generator) -> Item:
     return items[rng.integers(len(items))]
 
 

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import torch
@@ -28,7 +28,6 @@ STEADY = 0.3
 """The learning rate rises until the first of these shares of the steps, and falls to zero after the second."""
 # Past this, batches as small as ours spend longer in sharing out their work than in doing it.
 MOST_THREADS = 16
-Example = TypeVar("Example")
 
 
 @dataclass(frozen=True)
@@ -52,7 +51,7 @@ class Trainer:
     progress: Progress
 
     @classmethod
-    def on(cls, device: Device, folder: Path, seed: int, progress: Progress) -> "Trainer":
+    def on(cls, device: Device, folder: Path, seed: int, progress: Progress) -> Trainer:
         return cls(folder, seed, torch.device(torch_device(device)), progress)
 
     def run(self, course: Course, steps: int) -> None:
@@ -94,7 +93,9 @@ class Trainer:
         write_csv(self.folder / f"training_{course.name}.csv", ["step", "loss", "val_px", "seconds"], state["rows"])
 
     @staticmethod
-    def batch(make: Callable[[np.random.Generator], Example], count: int, rng: np.random.Generator) -> list[Example]:
+    def batch[Example](
+        make: Callable[[np.random.Generator], Example], count: int, rng: np.random.Generator
+    ) -> list[Example]:
         """Each example has a generator of its own, so the batch is the same on any number of threads."""
         return list(threads().map(make, rng.spawn(count)))
 

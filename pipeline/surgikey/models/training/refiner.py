@@ -56,7 +56,9 @@ def refiner_course(
     )
 
     def answers(chosen: list[Lesson]) -> tuple[Tensor, ...]:
-        crops, verdicts, true_px = map(trainer.tensor, zip(*chosen, strict=True), (np.uint8, np.int64, np.float32))
+        crops, verdicts, true_px = map(
+            trainer.tensor, zip(*chosen, strict=True), (np.uint8, np.int64, np.float32), strict=True
+        )
         logits, pixels, sigmas = network(crops, verdicts.clamp(max=sides - 1))
         return logits, verdicts, pixels[:, 0] - true_px, sigmas[:, 0]
 

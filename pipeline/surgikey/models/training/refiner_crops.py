@@ -50,7 +50,7 @@ class Sight:
     roll_deg: float
 
     @classmethod
-    def of(cls, camera: Camera | Sketch, instance: Instance, shape: Shape) -> "Sight":
+    def of(cls, camera: Camera | Sketch, instance: Instance, shape: Shape) -> Sight:
         landmarks_px = camera.project(instance.place(shape.landmarks_mm, shape.parts))
         return cls(camera.project(instance.ends_mm()), landmarks_px, instance.roll_deg)
 

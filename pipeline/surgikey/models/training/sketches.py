@@ -33,7 +33,7 @@ class _Warp:
     shifts: np.ndarray
 
     @classmethod
-    def drawn(cls, strength: float, rng: np.random.Generator) -> "_Warp":
+    def drawn(cls, strength: float, rng: np.random.Generator) -> _Warp:
         def curve(sigma: float, knots: int) -> np.ndarray:
             places = np.linspace(-0.5, 0.5, knots) * LENGTH_PX
             return PchipInterpolator(places, rng.normal(0, strength * sigma, knots))(_ALONG.clip(*places[[0, -1]]))

@@ -49,7 +49,7 @@ class _Marks:
     middle: np.ndarray
     labellings: np.ndarray
 
-    def moved(self, warp: np.ndarray) -> "_Marks":
+    def moved(self, warp: np.ndarray) -> _Marks:
         return _Marks(self.class_id, *(mapped(warp, each) for each in (self.hull, self.middle, self.labellings)))
 
 

@@ -40,7 +40,7 @@ class Stumps:
         np.savez(path, **vars(self))
 
     @classmethod
-    def load(cls, path: Path) -> "Stumps":
+    def load(cls, path: Path) -> Stumps:
         with np.load(path) as stored:
             stumps = cls(**{name: stored[name][()] for name in stored})
         # The compiled loops check no bounds.
