@@ -64,7 +64,8 @@ install_blender_libraries() {
 if ! is_wanted .venv/bin/python || ! .venv/bin/python -m pip --version >/dev/null 2>&1; then make_venv; fi
 say "installing the pinned packages into .venv (about 7 GB; the first time takes a few minutes)"
 .venv/bin/python -m pip install --quiet --disable-pip-version-check --no-deps -r requirements.lock
-.venv/bin/python -m pip install --quiet --disable-pip-version-check --no-deps --no-build-isolation -e .
+PYTHONWARNINGS="ignore:Editable installation" \
+    .venv/bin/python -m pip install --quiet --disable-pip-version-check --no-deps --no-build-isolation -e .
 .venv/bin/surgikey setup >/dev/null
 if ! .venv/surgikey-blender/bin/python -c 'import bpy' 2>/dev/null; then
     install_blender_libraries

@@ -4,6 +4,7 @@ import io
 import logging
 import os
 import shutil
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -24,6 +25,7 @@ os.environ.update(
 
 from ultralytics import YOLO, __version__  # noqa: E402
 from ultralytics.cfg import get_cfg  # noqa: E402
+from ultralytics.data.build import InfiniteDataLoader  # noqa: E402
 from ultralytics.models.yolo.pose import PoseTrainer  # noqa: E402
 from ultralytics.nn.modules import Pose  # noqa: E402
 from ultralytics.nn.tasks import PoseModel  # noqa: E402
@@ -50,6 +52,7 @@ def contained(log: logging.Handler | None = None) -> Iterator[None]:
             "ultralytics.data.utils.check_font": lambda font: None,
             # It drops apostrophes from a path, and then looks for that file on the internet.
             "ultralytics.utils.downloads.attempt_download_asset": lambda file, **_: str(file),
+            "ultralytics.data.build.InfiniteDataLoader": _forking_loader,
             # Checkpoints are pickles; this admits only tensors and Ultralytics' own layers.
             "ultralytics.nn.tasks.SAFE_LOAD": True,
         }.items():
@@ -58,6 +61,12 @@ def contained(log: logging.Handler | None = None) -> Iterator[None]:
         stack.callback(LOGGER.setLevel, LOGGER.level)
         LOGGER.setLevel(logging.INFO)
         yield
+
+
+def _forking_loader(**options: Any) -> InfiniteDataLoader:
+    """Python's default way of starting the workers would run the caller's script again in each."""
+    forks = options["num_workers"] and sys.platform == "linux"
+    return InfiniteDataLoader(**options, multiprocessing_context="fork" if forks else None)
 
 
 def load_checkpoint(path: Path) -> YOLO:
