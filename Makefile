@@ -52,7 +52,7 @@ demo: override CONFIG := demo
 demo: evaluate
 
 test: $(READY)
-	$(BIN)/pytest
+	$(BIN)/pytest -n 2
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -27,6 +27,15 @@ sys.addaudithook(watch)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
+# Two trainings whose idle threads spin would starve each other.
+os.environ["OMP_WAIT_POLICY"] = "PASSIVE"
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Two halves of about equal length, to run side by side without making a slow fixture twice."""
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group("taught" if {"learned", "trackers"} & {*item.fixturenames} else "rest"))
 
 
 @pytest.fixture(scope="session")
