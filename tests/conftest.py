@@ -2,6 +2,7 @@ import json
 import os
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -10,6 +11,7 @@ import pytest
 from hypothesis import settings
 
 from surgikey import api
+from surgikey.devices import limit_cores, threads
 from surgikey.geometry.description import load_instrument
 from surgikey.geometry.description_file import BUNDLED
 
@@ -100,12 +102,29 @@ def swept(smoke, dataset, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def learned(smoke):
+def one_core():
+    """For long trainings, whose threads would mostly wait for each other beside the other half of the tests."""
+
+    @contextmanager
+    def limited():
+        limit_cores(1)
+        try:
+            yield
+        finally:
+            limit_cores(None)
+            threads.cache_clear()
+
+    return limited
+
+
+@pytest.fixture(scope="session")
+def learned(smoke, one_core):
     """The evaluation of a tiny model that really finds the scissors."""
     sizes = {"dataset": {"size": [192, 160], "train": 100, "val": 8, "test": 12}, "scene.kind": "fixed"}
-    return api.evaluate(
-        "scissors", nkp=8, **smoke | {"set": sizes | {"train": {"epochs": 50, "size": 96, "batch": 16}}}
-    )
+    with one_core():
+        return api.evaluate(
+            "scissors", nkp=8, **smoke | {"set": sizes | {"train": {"epochs": 50, "size": 96, "batch": 16}}}
+        )
 
 
 @pytest.fixture(scope="session")

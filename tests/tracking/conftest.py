@@ -59,8 +59,11 @@ def exam(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def trackers(lesson, tmp_path_factory):
+def trackers(lesson, one_core, tmp_path_factory):
     """`boosted` has its default size: with few stumps its accuracy hangs on the seed, and so on the CPU's rounding."""
     options = {"out": tmp_path_factory.mktemp("runs"), "set": {"tracker": {"steps": 400}}, "device": "cpu"}
-    models = {m: api.tracker_train(lesson.video, lesson.labels, method=m, **options) for m in ("learned", "boosted")}
+    with one_core():
+        models = {
+            m: api.tracker_train(lesson.video, lesson.labels, method=m, **options) for m in ("learned", "boosted")
+        }
     return SimpleNamespace(**models, options=options)
